@@ -1,0 +1,63 @@
+//! Turns a patch into the one that undoes it.
+
+use super::{BodySyntax, FilePatch, Header, Hunk, Operation, Patch};
+use crate::diagnostic::{Code, Diagnostic};
+use std::mem::swap;
+
+impl Patch<'_> {
+    pub(crate) fn reverse(&mut self) {
+        self.reversed = true;
+        self.files.reverse();
+        for file in &mut self.files {
+            if let Some(missing) = file.missing_for_reversal() {
+                let problem = Diagnostic::new(Code::NotReversible, format!("cannot be undone: {missing}"));
+                self.diagnostics.push(problem.at(file.span.clone()).in_file(&file.path));
+            }
+            file.reverse();
+        }
+    }
+}
+
+impl FilePatch<'_> {
+    fn missing_for_reversal(&self) -> Option<&'static str> {
+        let is_unplaced = |hunk: &Hunk<'_>| hunk.counts.new_side() == 0 && hunk.stated.is_none() && !hunk.end_of_file;
+        if self.is_blind_delete() {
+            Some("the patch does not hold the deleted content")
+        } else if self.binary.as_ref().is_some_and(|binary| binary.forward.is_some() && binary.backward.is_none()) {
+            Some("the binary patch has no reverse block")
+        } else if self.operation != Operation::Delete && self.hunks.iter().any(is_unplaced) {
+            Some("a hunk of only `-` lines does not say where they were")
+        } else {
+            None
+        }
+    }
+
+    fn reverse(&mut self) {
+        swap(&mut self.old_mode, &mut self.new_mode);
+        match self.operation {
+            Operation::Add => {
+                self.operation = Operation::Delete;
+                if self.header == Header::V4a && self.hunks.is_empty() {
+                    // The empty hunk says that the file to delete must be empty.
+                    self.hunks.push(Hunk::new(BodySyntax::V4aAdd, self.span.clone()));
+                }
+            }
+            Operation::Delete => self.operation = Operation::Add,
+            Operation::Copy => (self.operation, self.undoes_copy) = (Operation::Delete, true),
+            Operation::Move => self.from.iter_mut().for_each(|from| swap(from, &mut self.path)),
+            Operation::Update => {}
+        }
+        if let Some(binary) = &mut self.binary {
+            swap(&mut binary.forward, &mut binary.backward);
+            swap(&mut binary.old_id, &mut binary.new_id);
+        }
+        for hunk in &mut self.hunks {
+            hunk.reversed = true;
+            swap(&mut hunk.counts.added, &mut hunk.counts.removed);
+            if let Some(stated) = &mut hunk.stated {
+                swap(&mut stated.old_start, &mut stated.new_start);
+                swap(&mut stated.old_count, &mut stated.new_count);
+            }
+        }
+    }
+}

@@ -1,0 +1,169 @@
+//! `hunkit batch`: reads a round of lines while the last is linted on all cores, so memory stays constant.
+
+mod record;
+mod summary;
+
+use super::Exit;
+use super::flags::{Limiting, Reading};
+use super::io::{self, Trouble};
+use crate::Options;
+use crate::extract::decode::utf16_order;
+use crate::text::{BOM, plural};
+use rayon::prelude::*;
+use record::{Emit, Judge};
+use std::io::Read;
+use std::path::PathBuf;
+use summary::Summary;
+
+const ROUND_BYTES: usize = 2 << 20;
+const LINES_PER_TASK: usize = 32;
+/// Short bad lines have reports far longer than themselves, so a round's output is written in parts.
+const LINES_PER_WRITE: usize = 4096;
+
+#[derive(clap::Args)]
+pub(super) struct Args {
+    /// JSON Lines; each record has `patch`, and perhaps `id`, `files` and `constraints` [default: standard input]
+    input: Option<PathBuf>,
+    /// The field that holds the patch [default: `patch`, or `model_patch`]
+    #[arg(long, value_name = "NAME")]
+    field: Option<String>,
+    /// Check records that have no `files` against this folder
+    #[arg(short = 'C', value_name = "DIR")]
+    root: Option<PathBuf>,
+    /// Add the patch, repaired or converted, to each report
+    #[arg(long, value_name = "FORM")]
+    emit: Option<Emit>,
+    /// With `--emit fixed`, also make guesses, such as a missing `+`
+    #[arg(long, requires = "emit")]
+    unsafe_fixes: bool,
+    /// When converting, leave out what the format cannot say
+    #[arg(long, requires = "emit")]
+    lossy: bool,
+    /// How many threads to use [default: all cores]
+    #[arg(short, long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]
+    jobs: Option<u16>,
+    /// Finish with shares and a chart of codes, on standard error
+    #[arg(long)]
+    summary: bool,
+    /// Reports are always JSON; the flag is taken for uniformity
+    #[arg(long, hide = true)]
+    json: bool,
+    #[command(flatten)]
+    limiting: Limiting,
+    #[command(flatten)]
+    reading: Reading,
+}
+
+pub(super) fn run(args: &Args) -> Exit {
+    let options =
+        Options { unsafe_fixes: args.unsafe_fixes, lossy: args.lossy, ..args.limiting.options(&args.reading)? };
+    let root = args.root.as_deref().map(io::open_root).transpose()?;
+    let judge = Judge { options: &options, field: args.field.as_deref(), root: root.as_ref(), emit: args.emit };
+    let input = io::open(args.input.as_deref())?;
+    let size = input.metadata().ok().filter(|metadata| metadata.is_file()).map(|metadata| metadata.len());
+    let bar = io::progress_bar(size, if size.is_some() { "{wide_bar} {msg}, {eta} left" } else { "{spinner} {msg}" });
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(args.jobs.map_or(0, usize::from)).build();
+    let pool = pool.map_err(Trouble::about("cannot start threads"))?;
+    let mut reader = Reader { input, unfinished: Vec::new(), longest: judge.longest_record() };
+    let (mut round, mut next) = (Round::default(), Round::default());
+    let (mut summary, mut lines_before) = (Summary::default(), 0);
+    reader.fill(&mut round)?;
+    if utf16_order(round.bytes()).is_some() {
+        return Err(Trouble("the input is UTF-16; JSON Lines must be UTF-8".into()));
+    }
+    while round.length > 0 {
+        let bytes = round.bytes();
+        let bytes = bytes.strip_prefix(BOM).filter(|_| lines_before == 0).unwrap_or(bytes);
+        let (is_read, filled) = pool.install(|| {
+            rayon::join(|| judge_round(&judge, bytes, &mut lines_before, &mut summary), || reader.fill(&mut next))
+        });
+        if !is_read? {
+            break;
+        }
+        filled?;
+        bar.inc(bytes.len() as u64);
+        bar.set_message(plural(summary.records, "record"));
+        std::mem::swap(&mut round, &mut next);
+    }
+    bar.finish_and_clear();
+    if args.summary {
+        io::eprint(&summary.to_string());
+    }
+    Ok(0)
+}
+
+/// Returns false once nobody reads the output.
+fn judge_round(
+    judge: &Judge<'_>,
+    bytes: &[u8],
+    lines_before: &mut usize,
+    summary: &mut Summary,
+) -> Result<bool, Trouble> {
+    let mut lines = bstr::ByteSlice::lines(bytes).map(|line| {
+        *lines_before += 1;
+        (*lines_before, line)
+    });
+    loop {
+        let part: Vec<_> = lines.by_ref().take(LINES_PER_WRITE).collect();
+        if part.is_empty() {
+            return Ok(true);
+        }
+        let task = |lines: &[(usize, &[u8])]| {
+            let (mut out, mut summary) = (Vec::with_capacity(lines.len() * 512), Summary::default());
+            lines.iter().for_each(|(number, line)| judge.line(*number, line, &mut out, &mut summary));
+            (out, summary)
+        };
+        let (outputs, summaries): (Vec<_>, Vec<_>) = part.par_chunks(LINES_PER_TASK).map(task).unzip();
+        summaries.into_iter().for_each(|part| summary.merge(part));
+        if !io::print_while_read(&io::for_terminal(outputs.concat()))? {
+            return Ok(false);
+        }
+    }
+}
+
+/// Whole lines. The buffer is longer than they are, so that it need not be cleared between rounds.
+#[derive(Default)]
+struct Round {
+    buffer: Vec<u8>,
+    length: usize,
+}
+
+impl Round {
+    fn bytes(&self) -> &[u8] {
+        &self.buffer[..self.length]
+    }
+}
+
+struct Reader {
+    input: std::fs::File,
+    /// The start of a line that the last round could not finish.
+    unfinished: Vec<u8>,
+    longest: usize,
+}
+
+impl Reader {
+    /// Returns as soon as there is one whole line, so that a program can send a record and wait for its report.
+    fn fill(&mut self, round: &mut Round) -> Result<(), Trouble> {
+        let mut length = self.unfinished.len();
+        round.buffer.resize(round.buffer.len().max(length).max(ROUND_BYTES), 0);
+        round.buffer[..length].copy_from_slice(&self.unfinished);
+        self.unfinished.clear();
+        loop {
+            // The middle of an overlong line is dropped; what is left is still long enough to be refused.
+            length = length.min(self.longest + 2);
+            round.buffer.resize(round.buffer.len().max(length + ROUND_BYTES / 2), 0);
+            let fresh = &mut round.buffer[length..][..ROUND_BYTES / 2];
+            let count = match self.input.read(fresh) {
+                Err(error) if error.kind() == std::io::ErrorKind::Interrupted => continue,
+                read => read.map_err(Trouble::about("cannot read the input"))?,
+            };
+            if let Some(whole) = memchr::memrchr(b'\n', &fresh[..count]).map(|at| at + 1).or((count == 0).then_some(0))
+            {
+                self.unfinished.extend_from_slice(&fresh[whole..count]);
+                round.length = length + whole;
+                return Ok(());
+            }
+            length += count;
+        }
+    }
+}

@@ -1,0 +1,46 @@
+//! `hunkit convert`.
+
+use super::flags::{Output, Reading};
+use super::{Exit, io};
+use crate::{Options, Tree};
+use std::path::PathBuf;
+
+#[derive(clap::Args)]
+pub(super) struct Args {
+    /// The reply that holds the patch [default: standard input]
+    patch: Option<PathBuf>,
+    /// The format to write; `json` is the syntax tree
+    #[arg(long, value_parser = ["unified", "v4a", "ops", "json"])]
+    to: String,
+    /// The root folder
+    #[arg(short = 'C', value_name = "DIR", default_value = ".")]
+    root: PathBuf,
+    /// Do not read the files: counts are right, and line numbers are estimates
+    #[arg(long, conflicts_with = "root")]
+    no_files: bool,
+    /// Leave out what the format cannot say, with a warning, rather than fail
+    #[arg(long)]
+    lossy: bool,
+    /// Lines of context
+    #[arg(short = 'U', value_name = "N", default_value_t = 3)]
+    context: usize,
+    #[command(flatten)]
+    output: Output,
+    #[command(flatten)]
+    reading: Reading,
+}
+
+pub(super) fn run(args: &Args) -> Exit {
+    let options = Options { lossy: args.lossy, context: args.context, ..args.reading.options() };
+    let input = args.patch.as_deref();
+    let reply = io::read_patch(input, &options)?;
+    let patch = crate::parse(&reply, &options);
+    let Ok(format) = args.to.parse() else {
+        let mut tree = serde_json::to_vec_pretty(&patch).map_err(io::Trouble::about("cannot write JSON"))?;
+        tree.push(b'\n');
+        return args.output.finish(input, &crate::stat(&patch, None, &options), Some(&tree));
+    };
+    let tree = (!args.no_files).then(|| io::open_root(&args.root)).transpose()?;
+    args.output
+        .finish_rewrite(input, crate::convert(&patch, tree.as_ref().map(|tree| tree as &dyn Tree), format, &options))
+}

@@ -1,0 +1,192 @@
+//! Flags that several subcommands share.
+
+use super::io::{self, Trouble};
+use crate::policy::PolicyFile;
+use crate::{Code, Dialect, Format, Options, Policy, Severity};
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use clap::{Args, ValueEnum};
+use std::path::PathBuf;
+
+pub(super) fn format(names: &'static [&'static str]) -> impl TypedValueParser<Value = Format> {
+    PossibleValuesParser::new(names).try_map(|name| name.parse::<Format>())
+}
+
+pub(super) const FORMATS: &[&str] = &["unified", "v4a", "ops"];
+
+fn code(name: &str) -> Result<Code, String> {
+    Code::from_name(name).ok_or_else(|| {
+        let closest = Code::ALL.iter().min_by_key(|code| strsim::levenshtein(code.name(), name));
+        format!("no such code; the closest is `{}`", closest.map_or("", |code| code.name()))
+    })
+}
+
+pub(super) fn codes(name: &str) -> Result<Vec<Code>, String> {
+    if name == "all" { Ok(Code::ALL.to_vec()) } else { code(name).map(|code| vec![code]) }
+}
+
+fn ignorable_code(name: &str) -> Result<Code, String> {
+    let may_warn = |code: &Code| {
+        code.severity() != Severity::Error
+            || matches!(code, Code::AlreadyApplied | Code::Unrepresentable | Code::InvalidHeader)
+    };
+    Some(code(name)?).filter(may_warn).ok_or("an error cannot be ignored".into())
+}
+
+/// How a patch is read and placed.
+#[derive(Args)]
+#[command(next_help_heading = "Reading")]
+pub(super) struct Reading {
+    /// The only format to accept
+    #[arg(long, default_value = "auto", value_parser = ["auto", "v4a", "unified", "ops"])]
+    format: String,
+    /// The rules for V4A and operations
+    #[arg(long, default_value = "safe", value_parser = PossibleValuesParser::new(["safe", "codex", "agents"]).try_map(|name| name.parse::<Dialect>()))]
+    dialect: Dialect,
+    /// Strip N leading folders from a unified diff's paths [default: 1 if they have prefixes]
+    #[arg(short = 'p', value_name = "N")]
+    strip: Option<usize>,
+    /// Undo the patch
+    #[arg(short = 'R', long)]
+    reverse: bool,
+    /// Map absolute paths under this folder into the root
+    #[arg(long, value_name = "DIR")]
+    virtual_root: Option<String>,
+    /// Let an add or a move replace a file that has content
+    #[arg(long)]
+    overwrite: bool,
+    /// Trust line numbers for insertions that have no context
+    #[arg(long)]
+    unidiff_zero: bool,
+    /// Treat warnings as errors
+    #[arg(long)]
+    strict: bool,
+    /// Leave out this warning or note
+    #[arg(long, value_name = "CODE", value_delimiter = ',', value_parser = ignorable_code)]
+    ignore: Vec<Code>,
+    /// Treat this warning or note as an error
+    #[arg(long = "error", value_name = "CODE", value_delimiter = ',', value_parser = code)]
+    raise: Vec<Code>,
+    #[command(flatten)]
+    sizes: Sizes,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Sizes")]
+pub(super) struct Sizes {
+    /// Refuse a larger patch [default: 256 MiB]
+    #[arg(long, value_name = "N")]
+    max_patch_bytes: Option<usize>,
+    /// Refuse a larger file [default: 256 MiB]
+    #[arg(long, value_name = "N")]
+    max_file_bytes: Option<usize>,
+    /// Refuse binary patches that inflate to more [default: 256 MiB]
+    #[arg(long, value_name = "N")]
+    max_binary_bytes: Option<usize>,
+    /// Refuse JSON nested deeper [default: 64]
+    #[arg(long, value_name = "N")]
+    max_json_depth: Option<usize>,
+}
+
+impl Sizes {
+    pub fn options(&self) -> Options {
+        let mut options = Options::default();
+        let limits = &mut options.limits;
+        limits.patch_bytes = self.max_patch_bytes.unwrap_or(limits.patch_bytes);
+        limits.file_bytes = self.max_file_bytes.unwrap_or(limits.file_bytes);
+        limits.binary_bytes = self.max_binary_bytes.unwrap_or(limits.binary_bytes);
+        limits.json_depth = self.max_json_depth.unwrap_or(limits.json_depth);
+        options
+    }
+}
+
+impl Reading {
+    pub fn options(&self) -> Options {
+        Options {
+            format: self.format.parse().ok(),
+            dialect: self.dialect,
+            strip: self.strip,
+            reverse: self.reverse,
+            virtual_root: self.virtual_root.clone(),
+            overwrite: self.overwrite,
+            unidiff_zero: self.unidiff_zero,
+            strict: self.strict,
+            ignore: self.ignore.clone(),
+            raise: self.raise.clone(),
+            ..self.sizes.options()
+        }
+    }
+}
+
+/// What a patch may change.
+#[derive(Args)]
+#[command(next_help_heading = "Limits")]
+pub(super) struct Limiting {
+    /// Refuse a patch that changes more files
+    #[arg(long, value_name = "N")]
+    max_files: Option<usize>,
+    /// Refuse a patch with more `+` and `-` lines
+    #[arg(long, value_name = "N")]
+    max_lines: Option<usize>,
+    /// Refuse changes to tests
+    #[arg(long)]
+    deny_tests: bool,
+    /// Refuse changes to manifests and lock files
+    #[arg(long)]
+    deny_deps: bool,
+    /// Refuse paths that match none of these
+    #[arg(long, value_name = "GLOB")]
+    allow: Vec<String>,
+    /// Refuse paths that match this
+    #[arg(long, value_name = "GLOB")]
+    deny: Vec<String>,
+    /// Refuse added lines that match this
+    #[arg(long, value_name = "REGEX")]
+    forbid: Vec<String>,
+    /// Read limits from a JSON file; flags override its numbers and add to its lists
+    #[arg(long, value_name = "FILE")]
+    policy: Option<PathBuf>,
+}
+
+impl Limiting {
+    pub fn options(&self, reading: &Reading) -> Result<Options, Trouble> {
+        let from_file = match &self.policy {
+            Some(path) => {
+                Policy::from_json(&io::read(Some(path), 16 << 20)?).map_err(Trouble::about(path.display()))?
+            }
+            None => Policy::default(),
+        };
+        let flags = PolicyFile {
+            max_files_changed: self.max_files,
+            max_lines_changed: self.max_lines,
+            allow_tests_edit: self.deny_tests.then_some(false),
+            allow_deps_edit: self.deny_deps.then_some(false),
+            allow: self.allow.clone(),
+            deny: self.deny.clone(),
+            forbid: self.forbid.clone(),
+            ..PolicyFile::default()
+        };
+        Ok(Options { policy: from_file.with(&flags).map_err(|error| Trouble(error.to_string()))?, ..reading.options() })
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+pub(super) enum Messages {
+    /// The patch's line, underlined, as a compiler shows it
+    Annotated,
+    /// Short text, fit to send to a model
+    Plain,
+    /// GitHub Actions annotations, on standard output
+    Github,
+}
+
+/// How results and diagnostics are shown.
+#[derive(Args)]
+#[command(next_help_heading = "Output")]
+pub(super) struct Output {
+    /// Print one JSON report, on success and failure alike
+    #[arg(long)]
+    pub json: bool,
+    /// How to show diagnostics [default: annotated for lint or on a terminal, else plain]
+    #[arg(long, value_name = "STYLE", conflicts_with = "json")]
+    pub messages: Option<Messages>,
+}

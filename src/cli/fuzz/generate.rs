@@ -1,0 +1,82 @@
+//! `hunkit fuzz generate`.
+
+use super::Cases;
+use crate::cli::Exit;
+use crate::cli::io::{self, Trouble};
+use crate::generate::Case;
+use crate::text::plural;
+use serde_json::json;
+use std::collections::BTreeMap;
+use std::fs;
+use std::io::{BufWriter, Write};
+use std::path::{Path, PathBuf};
+
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+enum Layout {
+    /// A folder a case, with `before`, `patch`, `after` and `case.json`
+    Folders,
+    /// One file, `cases.jsonl`
+    Jsonl,
+    /// One patch a file, as a libFuzzer corpus
+    Corpus,
+}
+
+#[derive(clap::Args)]
+pub(in crate::cli) struct Args {
+    /// The folder to write to; nothing in it is overwritten
+    #[arg(long, value_name = "DIR")]
+    out: PathBuf,
+    /// How to lay the cases out
+    #[arg(long, default_value = "folders")]
+    layout: Layout,
+    #[command(flatten)]
+    cases: Cases,
+}
+
+pub(super) fn run(args: &Args) -> Exit {
+    write(args).map_err(Trouble::about(format!("cannot write cases to {}", args.out.display())))?;
+    io::print(
+        format!("wrote {} to {}\n", plural(args.cases.count as usize, "case"), io::name(Some(&args.out))).as_bytes(),
+    )
+    .map(|()| 0)
+}
+
+fn write(args: &Args) -> std::io::Result<()> {
+    fs::create_dir_all(&args.out)?;
+    let formats = args.cases.formats();
+    let mut cases = (0..args.cases.count)
+        .map(|index| (format!("case-{}-{index:05}", args.cases.seed), args.cases.case(index, &formats)));
+    match args.layout {
+        Layout::Folders => cases.try_for_each(|(name, case)| write_case(&args.out.join(name), &case)),
+        Layout::Corpus => cases
+            .try_for_each(|(name, case)| fs::File::create_new(args.out.join(name))?.write_all(case.patch.as_bytes())),
+        Layout::Jsonl => {
+            let mut out = BufWriter::new(fs::File::create_new(args.out.join("cases.jsonl"))?);
+            for (name, case) in cases {
+                let mut record = json!(case);
+                record["id"] = name.into();
+                writeln!(out, "{record}")?;
+            }
+            out.flush()
+        }
+    }
+}
+
+pub(super) fn write_files<C: AsRef<[u8]>>(root: &Path, files: &BTreeMap<String, C>) -> std::io::Result<()> {
+    fs::create_dir(root)?;
+    files.iter().try_for_each(|(path, content)| {
+        let path = root.join(path);
+        path.parent().map_or(Ok(()), fs::create_dir_all)?;
+        fs::write(path, content)
+    })
+}
+
+/// `after` is what a right applier leaves, so for a case to be refused it is the same as `before`.
+pub(super) fn write_case(folder: &Path, case: &Case) -> std::io::Result<()> {
+    fs::create_dir(folder)?;
+    write_files(&folder.join("before"), &case.before)?;
+    write_files(&folder.join("after"), if case.must_refuse { &case.before } else { &case.after })?;
+    fs::write(folder.join("patch"), &case.patch)?;
+    let facts = json!({"format": case.format, "features": case.features, "mistake": case.mistake, "must_refuse": case.must_refuse});
+    fs::write(folder.join("case.json"), format!("{facts:#}\n"))
+}

@@ -1,0 +1,57 @@
+//! `hunkit fuzz`.
+
+mod compare;
+mod generate;
+mod trial;
+
+use super::Exit;
+use crate::Format;
+use crate::generate::Case;
+use crate::random::Random;
+
+#[derive(clap::Subcommand)]
+pub(super) enum Command {
+    /// Write reproducible test cases: files before, a patch, and files after
+    #[command(after_help = "Example:\n  hunkit fuzz generate --out cases --seed 1 --count 100 --mistakes")]
+    Generate(generate::Args),
+    /// Run an applier on generated cases, and shrink what it gets wrong
+    #[command(
+        after_help = "Example:\n  hunkit fuzz compare --format unified --mistakes -- patch -p1 -f --no-backup-if-mismatch -r -"
+    )]
+    Compare(compare::Args),
+}
+
+/// Which cases to make.
+#[derive(clap::Args)]
+struct Cases {
+    /// The same seed gives the same cases
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    seed: u64,
+    /// How many cases
+    #[arg(long, value_name = "N", default_value_t = 200)]
+    count: u32,
+    /// The format of the patches [default: both in turn; for `compare`, those that the command can apply at all]
+    #[arg(long, value_parser = super::flags::format(&["v4a", "unified"]))]
+    format: Option<Format>,
+    /// Put one of the mistakes that models make into about half of the cases
+    #[arg(long)]
+    mistakes: bool,
+}
+
+impl Cases {
+    fn formats(&self) -> Vec<Format> {
+        self.format.map_or(vec![Format::V4a, Format::Unified], |format| vec![format])
+    }
+
+    fn case(&self, index: u32, formats: &[Format]) -> Case {
+        let seed = Random(Random(self.seed).next() ^ u64::from(index)).next();
+        Case::from_seed(seed, formats[index as usize % formats.len()], self.mistakes)
+    }
+}
+
+pub(super) fn run(command: &Command) -> Exit {
+    match command {
+        Command::Generate(args) => generate::run(args),
+        Command::Compare(args) => compare::run(args),
+    }
+}

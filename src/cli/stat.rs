@@ -1,0 +1,50 @@
+//! `hunkit stat`.
+
+use super::flags::{Output, Reading};
+use super::{Exit, io};
+use crate::text::plural;
+use crate::{Report, Tree, count};
+use std::path::PathBuf;
+
+#[derive(clap::Args)]
+pub(super) struct Args {
+    /// The reply that holds the patch [default: standard input]
+    patch: Option<PathBuf>,
+    /// Read the files that V4A deletes from this folder, so that their lines count
+    #[arg(short = 'C', value_name = "DIR")]
+    root: Option<PathBuf>,
+    /// Print what `git apply --numstat` prints
+    #[arg(long, conflicts_with = "json")]
+    numstat: bool,
+    #[command(flatten)]
+    output: Output,
+    #[command(flatten)]
+    reading: Reading,
+}
+
+pub(super) fn run(args: &Args) -> Exit {
+    let options = args.reading.options();
+    let input = args.patch.as_deref();
+    let tree = args.root.as_deref().map(io::open_root).transpose()?;
+    let reply = io::read_patch(input, &options)?;
+    let patch = crate::parse(&reply, &options);
+    let report = crate::stat(&patch, tree.as_ref().map(|tree| tree as &dyn Tree), &options);
+    if args.numstat {
+        io::print(&count::numstat(&patch, &report.files))?;
+    } else if !args.output.json && !report.files.is_empty() {
+        io::print(table(&report).as_bytes())?;
+    }
+    args.output.finish(input, &report, None)
+}
+
+fn table(report: &Report) -> String {
+    let signed = |sign: char, count: Option<usize>| count.map_or(format!("{sign}?"), |count| format!("{sign}{count}"));
+    let listing = report.listing();
+    let rows = report.files.iter().zip(listing.lines());
+    let rows: String = rows
+        .map(|(file, name)| format!("{:>7} {:>7}  {name}\n", signed('+', file.added), signed('-', file.removed)))
+        .collect();
+    let totals = &report.totals;
+    let sums = format!("{:>7} {:>7}", signed('+', Some(totals.added)), signed('-', totals.removed));
+    format!("{rows}{sums}  in {}, {}\n", plural(totals.files, "file"), plural(totals.hunks, "hunk"))
+}

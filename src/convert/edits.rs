@@ -1,0 +1,148 @@
+//! Which lines differ between two texts, in time linear in their length.
+//!
+//! `similar` diffs anything small. A large text is first cut at the lines that are unique on both sides,
+//! and a large stretch with none is diffed a window at a time.
+
+use foldhash::HashMap;
+use similar::{Algorithm, DiffOp, DiffTag, capture_diff_slices};
+use std::ops::Range;
+
+const WINDOW: usize = 512;
+const MOST_LEVELS: usize = 3;
+
+/// Old lines to be replaced by new ones.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(super) struct Edit {
+    pub old: Range<usize>,
+    pub new: Range<usize>,
+}
+
+pub(super) fn between<'a>(old: &[&'a [u8]], new: &[&'a [u8]]) -> Vec<Edit> {
+    let whole = trimmed(old, new, Edit { old: 0..old.len(), new: 0..new.len() });
+    let mut ids = HashMap::default();
+    let mut number = |lines: &[&'a [u8]], range: Range<usize>| {
+        let mut numbered = vec![0; range.start];
+        numbered.extend(lines[range].iter().map(|&line| {
+            let next = ids.len() as u32;
+            *ids.entry(line).or_insert(next)
+        }));
+        numbered
+    };
+    let mut differ =
+        Differ { old: number(old, whole.old.clone()), new: number(new, whole.new.clone()), edits: Vec::new() };
+    differ.stretch(whole, 0);
+    differ.edits
+}
+
+/// Without the lines that both sides begin and end with.
+fn trimmed<T: PartialEq>(old: &[T], new: &[T], Edit { old: a, new: b }: Edit) -> Edit {
+    let head = old[a.clone()].iter().zip(&new[b.clone()]).take_while(|(a, b)| a == b).count();
+    let (a, b) = (a.start + head..a.end, b.start + head..b.end);
+    let tail = old[a.clone()].iter().rev().zip(new[b.clone()].iter().rev()).take_while(|(a, b)| a == b).count();
+    Edit { old: a.start..a.end - tail, new: b.start..b.end - tail }
+}
+
+struct Differ {
+    old: Vec<u32>,
+    new: Vec<u32>,
+    edits: Vec<Edit>,
+}
+
+impl Differ {
+    fn push(&mut self, edit: Edit) {
+        match self.edits.last_mut() {
+            _ if edit.old.is_empty() && edit.new.is_empty() => {}
+            Some(last) if last.old.end == edit.old.start => (last.old.end, last.new.end) = (edit.old.end, edit.new.end),
+            _ => self.edits.push(edit),
+        }
+    }
+
+    fn stretch(&mut self, stretch: Edit, level: usize) {
+        let mut rest = trimmed(&self.old, &self.new, stretch);
+        if rest.old.is_empty() || rest.new.is_empty() || rest.old.len() + rest.new.len() == 2 {
+            return self.push(rest);
+        }
+        let is_large = rest.old.len().max(rest.new.len()) > WINDOW;
+        let anchors = if is_large && level < MOST_LEVELS { self.anchors(&rest) } else { Vec::new() };
+        if anchors.is_empty() {
+            return self.by_windows(rest);
+        }
+        for (old, new) in anchors {
+            self.stretch(Edit { old: rest.old.start..old, new: rest.new.start..new }, level + 1);
+            (rest.old.start, rest.new.start) = (old + 1, new + 1);
+        }
+        self.stretch(rest, level + 1);
+    }
+
+    /// The longest chain of lines that occur once on each side, in the same order.
+    fn anchors(&self, stretch: &Edit) -> Vec<(usize, usize)> {
+        let mut seen: HashMap<u32, (u32, u32, usize)> = HashMap::default();
+        stretch.old.clone().for_each(|line| seen.entry(self.old[line]).or_default().0 += 1);
+        for line in stretch.new.clone() {
+            seen.entry(self.new[line]).and_modify(|(_, count, at)| (*count, *at) = (*count + 1, line));
+        }
+        let unique = |line: usize| {
+            seen.get(&self.old[line]).filter(|(old, new, _)| (*old, *new) == (1, 1)).map(|(.., new)| (line, *new))
+        };
+        let pairs: Vec<_> = stretch.old.clone().filter_map(unique).collect();
+        let (mut chain_ends, mut previous) = (Vec::<usize>::new(), Vec::with_capacity(pairs.len()));
+        for (index, &(_, new)) in pairs.iter().enumerate() {
+            let is_in_order = chain_ends.last().is_none_or(|&last| pairs[last].1 < new);
+            let length =
+                if is_in_order { chain_ends.len() } else { chain_ends.partition_point(|&end| pairs[end].1 < new) };
+            previous.push(length.checked_sub(1).map(|shorter| chain_ends[shorter]));
+            if is_in_order { chain_ends.push(index) } else { chain_ends[length] = index }
+        }
+        let mut chain: Vec<_> = std::iter::successors(chain_ends.last().copied(), |&index| previous[index])
+            .map(|index| pairs[index])
+            .collect();
+        chain.reverse();
+        chain
+    }
+
+    fn by_windows(&mut self, Edit { mut old, mut new }: Edit) {
+        while !old.is_empty() && !new.is_empty() {
+            let (a, b) = (old.len().min(WINDOW), new.len().min(WINDOW));
+            let is_last = (a, b) == (old.len(), new.len());
+            let steps = capture_diff_slices(Algorithm::Myers, &self.old[old.start..][..a], &self.new[new.start..][..b]);
+            let mut done = (0, 0);
+            // Near the window's far edge the alignment is forced, so the next window does that part again.
+            for (tag, old_part, new_part) in steps.iter().map(DiffOp::as_tag_tuple) {
+                let next = (done.0 + old_part.len(), done.1 + new_part.len());
+                if tag != DiffTag::Equal {
+                    self.push(Edit {
+                        old: old.start + done.0..old.start + next.0,
+                        new: new.start + done.1..new.start + next.1,
+                    });
+                }
+                done = next;
+                if !is_last && done.0.max(done.1) >= WINDOW / 2 {
+                    break;
+                }
+            }
+            (old.start, new.start) = (old.start + done.0, new.start + done.1);
+        }
+        self.push(Edit { old, new });
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn large_texts_get_small_correct_diffs_with_or_without_unique_lines() {
+        for distinct in [1, 3, 100_000] {
+            let old: Vec<_> = (0..5000_usize).map(|line| (line * line % distinct).to_string()).collect();
+            let mut new = old.clone();
+            [4000, 2500, 7].into_iter().for_each(|line| new[line] = "changed".into());
+            new.insert(1200, "inserted".into());
+            let [old, new] = [&old, &new].map(|lines| lines.iter().map(String::as_bytes).collect::<Vec<_>>());
+            let edits = between(&old, &new);
+            let mut rebuilt = old.clone();
+            edits.iter().rev().for_each(|edit| drop(rebuilt.splice(edit.old.clone(), new[edit.new.clone()].to_vec())));
+            assert_eq!(rebuilt, new);
+            assert_eq!(edits.iter().map(|edit| edit.old.len() + edit.new.len()).sum::<usize>(), 7, "{distinct}");
+        }
+    }
+}

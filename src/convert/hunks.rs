@@ -1,0 +1,108 @@
+//! Makes hunks from a file's old and new content.
+
+use super::edits::{self, Edit};
+use crate::ast::{BodySyntax, Counts, Hunk, Line, LineKind, StatedRanges};
+use crate::locate::{Finder, Rung};
+use crate::text::{FileLines, without_bom};
+use crate::{unified, v4a};
+use std::borrow::Cow;
+use std::ops::Range;
+
+/// Context is widened this far to rule out a later twin, which would only draw a warning.
+const MOST_CONTEXT_FOR_UNIQUENESS: usize = 24;
+
+struct Comparison<'a> {
+    old: FileLines<'a>,
+    new: FileLines<'a>,
+    edits: Vec<Edit>,
+}
+
+impl<'a> Comparison<'a> {
+    /// `view` picks the part of a line that is compared.
+    fn new(old: &'a [u8], new: &'a [u8], view: fn(&FileLines<'a>, usize) -> &'a [u8]) -> Self {
+        let (old, new) = (FileLines::new(old), FileLines::new(new));
+        let [a, b] = [&old, &new].map(|file| (0..file.len()).map(|line| view(file, line)).collect::<Vec<_>>());
+        Self { edits: edits::between(&a, &b), old, new }
+    }
+
+    /// Edits that are too close for each to have its own context.
+    fn groups(&self, context: usize) -> impl Iterator<Item = &[Edit]> {
+        self.edits.chunk_by(move |a, b| b.old.start - a.old.end <= context.saturating_mul(2))
+    }
+
+    fn hunk(&self, group: &[Edit], lines: Range<usize>, syntax: BodySyntax) -> Hunk<'static> {
+        let write = if syntax == BodySyntax::Unified { unified::write::line } else { v4a::write::line };
+        let mut body = Vec::new();
+        let mut put = |kind, file: &FileLines<'_>, range: Range<usize>| {
+            range.clone().for_each(|line| write(&mut body, Line::from_file(kind, file.raw(line))));
+            range.len()
+        };
+        let (mut counts, mut at) = (Counts::default(), lines.start);
+        for edit in group {
+            counts.context += put(LineKind::Context, &self.old, at..edit.old.start);
+            counts.removed += put(LineKind::Removed, &self.old, edit.old.clone());
+            counts.added += put(LineKind::Added, &self.new, edit.new.clone());
+            at = edit.old.end;
+        }
+        counts.context += put(LineKind::Context, &self.old, at..lines.end);
+        Hunk { counts, span: 0..body.len(), body: Cow::Owned(body), ..Hunk::new(syntax, 0..0) }
+    }
+}
+
+fn changed(group: &[Edit]) -> Range<usize> {
+    group[0].old.start..group[group.len() - 1].old.end
+}
+
+pub(super) fn unified(old: &[u8], new: &[u8], context: usize) -> Vec<Hunk<'static>> {
+    let comparison = Comparison::new(old, new, FileLines::raw);
+    let hunk = |group: &[Edit]| {
+        let changed = changed(group);
+        let lines =
+            changed.start.saturating_sub(context)..comparison.old.len().min(changed.end.saturating_add(context));
+        let new_start = group[0].new.start - (changed.start - lines.start);
+        let hunk = comparison.hunk(group, lines.clone(), BodySyntax::Unified);
+        let (old_count, new_count) = (hunk.counts.old(), hunk.counts.new_side());
+        let (old_start, new_start) = (lines.start + old_count.min(1), new_start + new_count.min(1));
+        Hunk { stated: Some(StatedRanges { old_start, old_count, new_start, new_count }), ..hunk }
+    };
+    comparison.groups(context).map(hunk).collect()
+}
+
+/// Hunks whose first exact match from the cursor is the right one, which is where every dialect puts them.
+pub(super) fn v4a(old: &[u8], new: &[u8], context: usize) -> Vec<Hunk<'static>> {
+    let comparison = Comparison::new(old, new, FileLines::text);
+    let searched = FileLines::new(without_bom(old));
+    let (context, length) = (context.clamp(1, 1 << 30), searched.len());
+    let groups: Vec<_> = comparison.groups(context).collect();
+    let mut finder = Finder::new(&searched, groups.len());
+    let mut cursor = 0;
+    let mut hunks = Vec::with_capacity(groups.len());
+    for (index, group) in groups.iter().enumerate() {
+        let core = changed(group);
+        let limit = groups.get(index + 1).map_or(comparison.old.len(), |next| changed(next).start - context);
+        let mut width = context;
+        let (lines, end_of_file) = loop {
+            let below = width.min(context.max(MOST_CONTEXT_FOR_UNIQUENESS));
+            let lines = core.start.saturating_sub(width).max(cursor)..limit.min(core.end + below);
+            let block: Vec<_> = (lines.start..lines.end.min(length)).map(|line| searched.text(line)).collect();
+            let is_first = block.is_empty() || finder.first(&block, Rung::Exact, cursor..lines.start).is_none();
+            let is_settled = width >= MOST_CONTEXT_FOR_UNIQUENESS || lines == (cursor..limit);
+            if is_first && (is_settled || finder.first(&block, Rung::Exact, lines.start + 1..length).is_none()) {
+                break (lines, false);
+            } else if lines.end == length {
+                break (lines, true);
+            }
+            width *= 2;
+        };
+        cursor = lines.end;
+        hunks.push(Hunk { end_of_file, ..comparison.hunk(group, lines, BodySyntax::V4a) });
+    }
+    hunks
+}
+
+/// A hunk that changes nothing, because Codex refuses a move without one.
+pub(super) fn v4a_no_op(content: &[u8]) -> Hunk<'static> {
+    let first = crate::text::line_at(content, 0).1;
+    let first = if first == 0 { b"\n" } else { &content[..first] };
+    Comparison::new(first, first, FileLines::text).hunk(&[], 0..1, BodySyntax::V4a)
+}

@@ -1,0 +1,60 @@
+//! The `@@ -1,2 +1,3 @@` line, which both formats can carry.
+
+use crate::ast::{Counts, StatedRanges};
+use nom::bytes::complete::{tag, take_while};
+use nom::character::complete::{char, u32 as number};
+use nom::combinator::opt;
+use nom::sequence::preceded;
+use nom::{IResult, Parser};
+use std::io::Write;
+
+type Parsed<'a, T> = IResult<&'a [u8], T, ()>;
+
+#[inline]
+fn spaces(input: &[u8]) -> Parsed<'_, &[u8]> {
+    take_while(|byte| byte == b' ')(input)
+}
+
+/// range = spaces sign number ["," number]
+#[inline]
+fn range(input: &[u8], sign: char) -> Parsed<'_, (usize, usize)> {
+    let (rest, (_, _, start, count)) = (spaces, char(sign), number, opt(preceded(char(','), number))).parse(input)?;
+    Ok((rest, (start as usize, count.unwrap_or(1) as usize)))
+}
+
+/// header = "@@" range range spaces ["@@" heading]
+#[inline]
+pub(crate) fn numbered(line: &[u8]) -> Option<(StatedRanges, &[u8])> {
+    let (rest, (old_start, old_count)) = range(line.strip_prefix(b"@@")?, '-').ok()?;
+    let (rest, (new_start, new_count)) = range(rest, '+').ok()?;
+    let (rest, (_, closing)) = (spaces, opt(tag("@@"))).parse(rest).ok()?;
+    let heading = rest.strip_prefix(b" ").unwrap_or(rest).trim_ascii_end();
+    (closing.is_some() || heading.is_empty())
+        .then_some((StatedRanges { old_start, old_count, new_start, new_count }, heading))
+}
+
+/// What is left of the text after `@@ ` without a closing `@@` or a `...` placeholder.
+pub(crate) fn without_closing(text: &[u8]) -> &[u8] {
+    let text = text.strip_prefix(b"... @@ ").unwrap_or(text);
+    match text.strip_suffix(b"@@").filter(|open| open.is_empty() || open.ends_with(b" ")).map(<[u8]>::trim_ascii_end) {
+        Some(b"...") => b"",
+        Some(open) => open,
+        None => text,
+    }
+}
+
+pub(crate) fn recounted(stated: StatedRanges, counts: Counts) -> StatedRanges {
+    // An empty range names the line before it.
+    let old_start = stated.old_start.saturating_sub(usize::from(counts.old() == 0 && stated.old_count > 0));
+    StatedRanges { old_start, old_count: counts.old(), new_count: counts.new_side(), ..stated }
+}
+
+pub(crate) fn write(out: &mut Vec<u8>, ranges: StatedRanges, heading: &[u8]) {
+    out.extend_from_slice(b"@@");
+    for (sign, start, count) in [('-', ranges.old_start, ranges.old_count), ('+', ranges.new_start, ranges.new_count)] {
+        let _ = if count == 1 { write!(out, " {sign}{start}") } else { write!(out, " {sign}{start},{count}") };
+    }
+    out.extend_from_slice(if heading.is_empty() { b" @@" } else { b" @@ " });
+    out.extend_from_slice(heading);
+    out.push(b'\n');
+}

@@ -1,0 +1,408 @@
+//! The `safe` dialect's judgement: which match the author meant, and when nobody can tell.
+
+use super::finder::Direction;
+use super::rules::{Rung, fold, trim_start};
+use super::shape::Shape;
+use super::{Found, Matcher, Placed, overlap};
+use crate::ast::{Hunk, LineKind};
+use crate::diagnostic::{Code, Diagnostic, Severity};
+use crate::text::plural;
+use std::ops::Range;
+
+const STRICT_RUNGS: &[Rung] = &[Rung::Exact, Rung::Trailing];
+const MOST_CANDIDATES: usize = 8;
+
+/// A part of the file to search.
+#[derive(Clone, Copy, Default)]
+struct Scope {
+    start: usize,
+    /// Whether `start` was reached by anchors, which then settle between matches.
+    is_anchored: bool,
+    /// The line of the last anchor, if this hunk looked it up.
+    anchor: Option<usize>,
+    /// Whether the scope lies above the cursor, where a match must be the only one.
+    is_above: bool,
+}
+
+impl<'p> Matcher<'_, 'p> {
+    pub(super) fn place_carefully(&mut self, hunk: &'p Hunk<'_>, shape: Shape<'p>) -> Placed<Found<'p>> {
+        let scopes = self.scopes(hunk)?;
+        if shape.old.is_empty() {
+            return self.insertion(hunk, shape, scopes[0]);
+        }
+        let may_shorten = !hunk.is_unified() || shape.ends_in_empty_context();
+        let shorter = may_shorten.then(|| shape.shortened()).flatten();
+        let found = match self.search_everywhere(hunk, &shape, shorter.as_ref(), &scopes) {
+            Ok(Some((at, rung, false))) => Found { at, rung, shape },
+            Ok(Some((at, rung, true))) => Found { at, rung, shape: shorter.unwrap_or(shape) },
+            Ok(None) => match shorter.filter(|shorter| shorter.old.is_empty()) {
+                Some(shorter) => return self.insertion(hunk, shorter, scopes[0]),
+                None => {
+                    let problem = self.missing_context(hunk, &shape, scopes[0].start);
+                    return Err(self.unless_applied(&shape, problem).into());
+                }
+            },
+            Err(problem) if problem.code == Code::IndentMismatch => {
+                return Err(self.unless_applied(&shape, *problem).into());
+            }
+            Err(problem) => return Err(problem),
+        };
+        self.remark_on(hunk, &found);
+        Ok(found)
+    }
+
+    /// The match, and whether it is of the shorter shape.
+    fn search_everywhere(
+        &mut self,
+        hunk: &Hunk<'_>,
+        shape: &Shape<'_>,
+        shorter: Option<&Shape<'_>>,
+        scopes: &[Scope],
+    ) -> Placed<Option<(usize, Rung, bool)>> {
+        let ladder = self.settings.rules.ladder;
+        let shorter = shorter.filter(|shorter| !shorter.old.is_empty());
+        if let Some((at, rung)) = self.at_stated_line(hunk, shape)? {
+            return Ok(Some((at, rung, false)));
+        }
+        // Line numbers order a unified diff, so there an exact match anywhere beats a loose one below the cursor.
+        let exact_pass = scopes.iter().filter(|_| hunk.is_unified()).map(|scope| (scope, shape, &ladder[..1]));
+        let shapes = || std::iter::once(shape).chain(shorter);
+        let full_pass = scopes.iter().flat_map(|scope| shapes().map(move |shape| (scope, shape, ladder)));
+        let mut refusal = None;
+        for (&scope, tried, ladder) in exact_pass.chain(full_pass) {
+            let is_shorter = !std::ptr::eq(tried, shape);
+            if is_shorter && let Ok(Some((at, rung))) = self.at_stated_line(hunk, tried) {
+                return Ok(Some((at, rung, true)));
+            }
+            let ladder = if refusal.is_some() { &ladder[..1] } else { ladder };
+            match self.search_scope(hunk, tried, scope, ladder) {
+                Ok(Some((at, rung))) => {
+                    if let Some(shorter) =
+                        shorter.filter(|_| !is_shorter && shape.ends_in_empty_context() && !scope.is_above)
+                    {
+                        self.check_separator(hunk, shorter, scope, at, rung);
+                    }
+                    return Ok(Some((at, rung, is_shorter)));
+                }
+                Ok(None) => {}
+                Err(problem) if problem.code == Code::AlreadyApplied => return Err(problem),
+                Err(problem) => drop(refusal.get_or_insert(problem)),
+            }
+        }
+        refusal.map_or(Ok(None), Err)
+    }
+
+    fn find_anchor(&mut self, anchor: &[u8], from: usize) -> Option<usize> {
+        let anchor = crate::text::without_bom(anchor);
+        let whole = self.climb(self.settings.rules.anchor_ladder, &[anchor], from..self.len());
+        whole.map(|(line, _)| line).or_else(|| self.finder.line_starting_with(anchor, from))
+    }
+
+    /// The line of the last anchor; or the anchor that is missing, and where the search for it began.
+    fn follow<'a>(&mut self, anchors: &[&'a [u8]], mut from: usize) -> Result<usize, (&'a [u8], usize)> {
+        for anchor in anchors {
+            from = self.find_anchor(anchor, from).ok_or((*anchor, from))? + 1;
+        }
+        Ok(from.saturating_sub(1))
+    }
+
+    /// Where to look, best first. Never empty.
+    fn scopes(&mut self, hunk: &'p Hunk<'_>) -> Placed<Vec<Scope>> {
+        let cursor = self.cursor;
+        let anchored = |line| Scope { start: line, is_anchored: true, anchor: Some(line), is_above: false };
+        let anchors: Vec<_> = hunk.anchors().collect();
+        let mut scopes = Vec::with_capacity(3);
+        if anchors.is_empty() {
+            if !hunk.heading.is_empty() && (hunk.stated.is_none() || !hunk.is_unified()) {
+                scopes.extend(self.find_anchor(&hunk.heading, cursor).map(anchored));
+            }
+            scopes.push(Scope { start: cursor, ..Scope::default() });
+            scopes.extend((cursor > 0).then_some(Scope { is_above: true, ..Scope::default() }));
+            return Ok(scopes);
+        }
+        let mut missing = self.follow(&anchors, cursor).map(|line| scopes.push(anchored(line))).err();
+        let repeated =
+            anchors.iter().zip(&self.earlier_anchors).take_while(|(a, b)| a.trim_ascii() == b.trim_ascii()).count();
+        if repeated == anchors.len() {
+            scopes.push(Scope { start: cursor, is_anchored: true, ..Scope::default() });
+        } else if repeated > 0 {
+            scopes.extend(self.follow(&anchors[repeated..], cursor).map(anchored));
+        }
+        if cursor > 0 {
+            missing = match self.follow(&anchors, 0) {
+                Ok(line) if line < cursor => {
+                    let is_unique = self
+                        .find_anchor(anchors[0], 0)
+                        .is_some_and(|first| self.find_anchor(anchors[0], first + 1).is_none());
+                    scopes.push(Scope { is_anchored: is_unique, is_above: true, ..anchored(line) });
+                    None
+                }
+                found => found.err().or(missing),
+            };
+        }
+        self.earlier_anchors = anchors;
+        match missing.filter(|_| scopes.is_empty()) {
+            Some((anchor, from)) => Err(self.missing_anchor(anchor, from).into()),
+            None => Ok(scopes),
+        }
+    }
+
+    fn stated_line(hunk: &Hunk<'_>) -> Option<usize> {
+        hunk.stated.filter(|_| !hunk.end_of_file).map(|stated| stated.old_start.saturating_sub(1))
+    }
+
+    fn strict_match_at(&self, block: &[&[u8]], at: usize) -> Option<Rung> {
+        STRICT_RUNGS.iter().copied().find(|&rung| self.finder.matches_at(block, rung, at))
+    }
+
+    /// Tries the places that the hunk names outright: its stated line, and the end if it has `\ No newline`.
+    fn at_stated_line(&mut self, hunk: &Hunk<'_>, shape: &Shape<'_>) -> Placed<Option<(usize, Rung)>> {
+        if let Some(at) = Self::stated_line(hunk) {
+            if let Some(rung) = self.strict_match_at(&shape.old, at) {
+                return Ok(Some((at, rung)));
+            }
+            if shape.has(LineKind::Added) && self.strict_match_at(&shape.new_text(), at).is_some() {
+                return Err(already_applied(at).into());
+            }
+        }
+        let last = self.len().checked_sub(shape.old.len()).filter(|_| shape.markers() != (false, false));
+        Ok(last.and_then(|at| Some((at, self.strict_match_at(&shape.old, at)?))))
+    }
+
+    fn matches(&mut self, block: &[&[u8]], rung: Rung, mut starts: Range<usize>) -> Vec<usize> {
+        let next = || self.finder.first(block, rung, starts.clone()).inspect(|at| starts.start = at + 1);
+        std::iter::from_fn(next).take(MOST_CANDIDATES).collect()
+    }
+
+    fn search_scope(
+        &mut self,
+        hunk: &Hunk<'_>,
+        shape: &Shape<'_>,
+        scope: Scope,
+        ladder: &[Rung],
+    ) -> Placed<Option<(usize, Rung)>> {
+        let mut starts = scope.start..if scope.is_above && scope.anchor.is_none() { self.cursor } else { self.len() };
+        if hunk.end_of_file {
+            starts.start = starts.start.max(self.len().saturating_sub(shape.old.len()));
+        }
+        let Some((first, rung)) = self.climb(ladder, &shape.old, starts.clone()) else { return Ok(None) };
+        let at = if scope.is_above {
+            self.choose_above(shape, scope, first..starts.end, rung)?
+        } else if scope.is_anchored {
+            self.choose_anchored(hunk, shape, scope, first, rung)
+        } else {
+            self.choose(hunk, shape, first, rung)?
+        };
+        if shape.has(LineKind::Added) {
+            if let Some(anchor) = scope.anchor {
+                let new = shape.new_text();
+                if let Some(applied) = self.finder.first(&new, Rung::Exact, anchor..(at + 1).saturating_sub(new.len()))
+                {
+                    return Err(already_applied(applied).into());
+                }
+            }
+            if !STRICT_RUNGS.contains(&rung)
+                && let Some(offset) = self.other_indentation(shape, at)
+            {
+                return Err(self.indent_mismatch(hunk, shape, at, offset).into());
+            }
+        }
+        if scope.is_above && at < self.cursor && !(hunk.is_unified() && at + shape.old.len() > self.cursor) {
+            let why = format!("the hunk matches at line {}, above the end of the hunk before it", at + 1);
+            self.remarks.push(Diagnostic::new(Code::OutOfOrder, why).help("put hunks in the order of the file"));
+        }
+        Ok(Some((at, rung)))
+    }
+
+    fn choose_above(&mut self, shape: &Shape<'_>, scope: Scope, starts: Range<usize>, rung: Rung) -> Placed<usize> {
+        let all = self.matches(&shape.old, rung, starts.clone());
+        let free: Vec<_> = all.iter().copied().filter(|&at| !self.clashes(shape, at)).collect();
+        match free[..] {
+            [] => Err(overlap(starts.start).into()),
+            [at] if all.len() < MOST_CANDIDATES => Ok(at),
+            [at, ..] if scope.is_anchored => Ok(at),
+            _ => Err(ambiguous("the hunk is out of order, and matches", &all, None).into()),
+        }
+    }
+
+    fn choose_anchored(&mut self, hunk: &Hunk<'_>, shape: &Shape<'_>, scope: Scope, first: usize, rung: Rung) -> usize {
+        // Below the anchor is the usual reading; on it, the fallback.
+        let at =
+            first + usize::from(scope.anchor == Some(first) && self.finder.matches_at(&shape.old, rung, first + 1));
+        if let (Some(anchor), [_]) = (scope.anchor, &hunk.anchors[..]) {
+            let twin = self.finder.first(&[self.finder.file.text(anchor)], Rung::Exact, at + 1..self.len());
+            let rival = twin.and_then(|twin| self.finder.first(&shape.old, rung, twin..self.len()));
+            if let Some(rival) = rival.filter(|_| !hunk.end_of_file) {
+                self.remarks.push(ambiguous(
+                    "the anchor occurs more than once, and the hunk matches",
+                    &[at, rival],
+                    Some(at),
+                ));
+            }
+        }
+        at
+    }
+
+    fn choose(&mut self, hunk: &Hunk<'_>, shape: &Shape<'_>, first: usize, rung: Rung) -> Placed<usize> {
+        let (block, end) = (&shape.old[..], self.len());
+        if self.finder.first(block, rung, first + 1..end).is_none() {
+            return Ok(first);
+        }
+        let stated = Self::stated_line(hunk);
+        if let Some(at) = stated.filter(|&at| self.finder.matches_at(block, rung, at)) {
+            return Ok(at);
+        }
+        let all = self.matches(block, rung, first..end);
+        if rung != Rung::Exact {
+            return Err(ambiguous("the hunk matches nowhere exactly, and loosely", &all, None).into());
+        }
+        let at = stated.filter(|_| hunk.is_unified()).map_or(first, |stated| {
+            let below = self.finder.first(block, rung, stated.max(first)..end);
+            let above = self.finder.find(block, rung, first..stated, Direction::Up);
+            below.into_iter().chain(above).min_by_key(|at| at.abs_diff(stated)).unwrap_or(first)
+        });
+        self.remarks.push(ambiguous("the hunk matches", &all, Some(at)));
+        Ok(at)
+    }
+
+    /// Warns if only a trailing empty line, which may be a mere separator, chose the match at `at`.
+    fn check_separator(&mut self, hunk: &Hunk<'_>, shorter: &Shape<'_>, scope: Scope, at: usize, rung: Rung) {
+        if hunk.end_of_file || self.remarks.iter().any(|remark| remark.code == Code::AmbiguousMatch) {
+            return;
+        }
+        let all = self.matches(&shorter.old, rung, scope.start..if scope.is_anchored { at + 1 } else { self.len() });
+        if all.len() > 1 {
+            self.remarks.push(ambiguous("without its last, empty line the hunk matches", &all, Some(at)));
+        }
+    }
+
+    /// The first old line whose indentation is not the file's.
+    fn other_indentation(&self, shape: &Shape<'_>, at: usize) -> Option<usize> {
+        let indent = |line: &[u8]| fold(&line[..line.len() - trim_start(line).len()], false);
+        let differs = |(text, line): (&&[u8], usize)| {
+            !trim_start(text).is_empty() && indent(text) != indent(self.finder.file.text(line))
+        };
+        shape.old.iter().zip(at..).position(differs)
+    }
+
+    fn unless_applied(&mut self, shape: &Shape<'_>, problem: Diagnostic) -> Diagnostic {
+        let new = shape.new_text();
+        if new.iter().all(|line| line.trim_ascii().is_empty()) || new == shape.old {
+            return problem;
+        }
+        match self.climb(STRICT_RUNGS, &new, 0..self.len()) {
+            Some((at, _)) => Diagnostic { nearest: problem.nearest, ..already_applied(at) },
+            None => problem,
+        }
+    }
+
+    /// A hunk with no old lines.
+    fn insertion(&mut self, hunk: &Hunk<'_>, shape: Shape<'p>, scope: Scope) -> Placed<Found<'p>> {
+        let end = self.len();
+        let unchecked = |place: String| {
+            let problem =
+                Diagnostic::new(Code::UnanchoredInsertion, format!("the hunk has only `+` lines, and went {place}"));
+            problem.help("add the unchanged lines above and below it")
+        };
+        let at = match hunk.stated {
+            _ if hunk.end_of_file || end == 0 || shape.lines.is_empty() => end,
+            Some(stated) if hunk.anchors.is_empty() => {
+                let at = stated.old_start.saturating_sub(usize::from(stated.old_count > 0));
+                if stated.old_start == 0 && !self.settings.unidiff_zero {
+                    let problem =
+                        Diagnostic::new(Code::FileExists, "`@@ -0,0` describes a new file, but this one has content");
+                    return Err(problem.help("edit the file with context and `-` lines; to insert at the top, add its first line as context").into());
+                } else if at > end {
+                    let why = format!("the hunk inserts after line {at}, but the file has {}", plural(end, "line"));
+                    return Err(Diagnostic::new(Code::ContextNotFound, why)
+                        .help("add the unchanged lines above and below it")
+                        .into());
+                } else if !self.settings.unidiff_zero {
+                    self.remarks.push(unchecked(format!("after line {at}")));
+                }
+                at
+            }
+            _ if scope.is_anchored => scope.anchor.map_or(scope.start, |line| line + 1),
+            _ if self.is_only_hunk && scope.anchor.is_none() => {
+                self.remarks.push(unchecked("to the end of the file".into()));
+                end
+            }
+            _ => {
+                let problem =
+                    Diagnostic::new(Code::AmbiguousMatch, "the hunk has only `+` lines and nothing says where they go");
+                let help = "add the unchanged lines above and below it, or an `@@` anchor, or `*** End of File`";
+                return Err(problem.as_severity(Severity::Error).help(help).into());
+            }
+        };
+        let found = Found { at, rung: Rung::Exact, shape };
+        self.check_repeat(&found);
+        Ok(found)
+    }
+
+    fn remark_on(&mut self, hunk: &Hunk<'_>, found: &Found<'_>) {
+        let line = found.at + 1;
+        if found.rung != Rung::Exact {
+            let ignored = match found.rung {
+                Rung::Trailing => "trailing white space is ignored",
+                Rung::Trimmed => "white space at both ends is ignored",
+                _ => "punctuation and Unicode forms are folded",
+            };
+            self.remarks.push(Diagnostic::new(
+                Code::LooseMatch,
+                format!("the hunk matches at line {line} only when {ignored}"),
+            ));
+        }
+        if let Some(stated) = Self::stated_line(hunk).filter(|&stated| stated != found.at) {
+            self.remarks.push(Diagnostic::new(
+                Code::HunkMoved,
+                format!("the hunk states line {}, and was found at line {line}", stated + 1),
+            ));
+        }
+        if found.shape.markers() == (false, true) && found.at + found.shape.old.len() != self.len() {
+            self.remarks.push(Diagnostic::new(
+                Code::IgnoredLine,
+                "`\\ No newline` was ignored: the hunk does not reach the end of the file",
+            ));
+        }
+        self.check_repeat(found);
+    }
+
+    /// Warns if all that the hunk does is insert what already stands there.
+    fn check_repeat(&mut self, found: &Found<'_>) {
+        let mut edits = found.shape.edits(found.at);
+        let (Some((lines, run)), None, false) = (edits.next(), edits.next(), found.shape.has(LineKind::Removed)) else {
+            return;
+        };
+        let added: Vec<_> = run.iter().map(|line| line.text).collect();
+        let above = lines.start.checked_sub(added.len()).filter(|_| lines.start == found.at);
+        let repeated =
+            std::iter::once(lines.start).chain(above).find(|&at| self.finder.matches_at(&added, Rung::Exact, at));
+        if let Some(at) = repeated.filter(|_| added.iter().any(|line| !line.trim_ascii().is_empty())) {
+            let problem =
+                Diagnostic::new(Code::AlreadyApplied, format!("the added lines repeat those at line {}", at + 1));
+            self.remarks.push(problem.as_severity(Severity::Warning));
+        }
+    }
+}
+
+fn already_applied(at: usize) -> Diagnostic {
+    let problem =
+        Diagnostic::new(Code::AlreadyApplied, format!("the file already has this hunk's result, at line {}", at + 1));
+    problem.help(
+        "if the change is in place, leave the hunk out; if not, copy its context and `-` lines again from the file",
+    )
+}
+
+/// A warning if one of `matches` was `chosen`, and an error if none could be.
+fn ambiguous(lead: &str, matches: &[usize], chosen: Option<usize>) -> Diagnostic {
+    let candidates: Vec<_> = matches.iter().map(|at| at + 1).collect();
+    let list = candidates.iter().map(usize::to_string).collect::<Vec<_>>().join(", ");
+    let more = if matches.len() == MOST_CANDIDATES { " and perhaps more" } else { "" };
+    let outcome = chosen.map_or(String::new(), |at| format!("; line {} was used", at + 1));
+    let problem = Diagnostic::new(Code::AmbiguousMatch, format!("{lead} at lines {list}{more}{outcome}"));
+    let help = "copy the lines exactly, and add context, or an `@@` anchor, that only the intended place has";
+    Diagnostic {
+        candidates,
+        ..problem.help(help).as_severity(if chosen.is_some() { Severity::Warning } else { Severity::Error })
+    }
+}

@@ -1,0 +1,275 @@
+//! Finds blocks of lines in a file, in time near linear in the file plus all the blocks asked for.
+//!
+//! Each rung starts with plain scanning, which is fastest for a few hunks. Once that has cost a few passes
+//! over the file, the lines are indexed and a search tries only the places of the block's rarest line. If even
+//! that wastes a pass, as in a file of few distinct lines, all windows of that block's length are indexed.
+
+use super::rules::{Rung, trim};
+use crate::text::FileLines;
+use foldhash::HashMap;
+use std::hash::BuildHasher;
+use std::ops::Range;
+
+/// Odd, so that multiplying by it loses nothing.
+const BASE: u64 = 0x9E37_79B9_7F4A_7C15;
+const MOST_WINDOW_TABLES: usize = 32;
+
+fn hash(key: &[u8]) -> u64 {
+    foldhash::quality::FixedState::with_seed(1).hash_one(key)
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Direction {
+    Down,
+    Up,
+}
+
+/// The first lines of all windows of one length, grouped by hash and in order within a group.
+struct Table {
+    shift: u32,
+    group_starts: Vec<u32>,
+    lines: Vec<u32>,
+}
+
+impl Table {
+    fn new(hashes: impl DoubleEndedIterator<Item = u64> + ExactSizeIterator + Clone) -> Self {
+        let groups = (hashes.len() / 2).max(2).next_power_of_two();
+        let mut table =
+            Table { shift: 64 - groups.ilog2(), group_starts: vec![0; groups + 1], lines: vec![0; hashes.len()] };
+        hashes.clone().for_each(|hash| table.group_starts[(hash >> table.shift) as usize] += 1);
+        for group in 1..=groups {
+            table.group_starts[group] += table.group_starts[group - 1];
+        }
+        for (line, hash) in hashes.enumerate().rev() {
+            let start = &mut table.group_starts[(hash >> table.shift) as usize];
+            *start -= 1;
+            table.lines[*start as usize] = line as u32;
+        }
+        table
+    }
+
+    /// Every line whose window may have this hash.
+    fn group(&self, hash: u64) -> &[u32] {
+        let group = (hash >> self.shift) as usize;
+        &self.lines[self.group_starts[group] as usize..self.group_starts[group + 1] as usize]
+    }
+}
+
+struct Index {
+    /// The polynomial hash of each prefix of the file, from which any window's follows.
+    prefixes: Vec<u64>,
+    lines: Table,
+    windows: HashMap<usize, Table>,
+    wasted: HashMap<usize, usize>,
+}
+
+fn extend(prefix: u64, line_hash: u64) -> u64 {
+    prefix.wrapping_add(line_hash).wrapping_mul(BASE)
+}
+
+fn window(prefixes: &[u64], start: usize, length: usize, power: u64) -> u64 {
+    prefixes[start + length].wrapping_sub(prefixes[start].wrapping_mul(power))
+}
+
+fn window_table(prefixes: &[u64], length: usize) -> Table {
+    let power = BASE.wrapping_pow(length as u32);
+    Table::new((0..prefixes.len() - length).map(|start| window(prefixes, start, length, power)))
+}
+
+impl Index {
+    fn new(file: &FileLines<'_>, rung: Rung) -> Self {
+        let mut prefixes = Vec::with_capacity(file.len() + 1);
+        prefixes.push(0);
+        prefixes.extend((0..file.len()).scan(0, |prefix, line| {
+            *prefix = extend(*prefix, hash(&rung.key(file.text(line))));
+            Some(*prefix)
+        }));
+        Self { lines: window_table(&prefixes, 1), prefixes, windows: HashMap::default(), wasted: HashMap::default() }
+    }
+}
+
+pub(crate) struct Finder<'f> {
+    pub file: &'f FileLines<'f>,
+    /// How much more plain scanning each rung may do.
+    budgets: [usize; Rung::COUNT],
+    indexes: [Option<Box<Index>>; Rung::COUNT],
+    prefix_budget: usize,
+    /// Line numbers in the order of their trimmed text.
+    sorted: Option<Vec<u32>>,
+}
+
+impl<'f> Finder<'f> {
+    /// `searches` is roughly how many blocks will be looked for.
+    pub fn new(file: &'f FileLines<'f>, searches: usize) -> Self {
+        let budget = 64 + if searches <= 8 { 8 * file.len() } else { file.len() / 2 };
+        Self {
+            file,
+            budgets: [budget; Rung::COUNT],
+            indexes: Default::default(),
+            prefix_budget: 8 * file.len(),
+            sorted: None,
+        }
+    }
+
+    pub fn matches_at(&self, block: &[&[u8]], rung: Rung, at: usize) -> bool {
+        at + block.len() <= self.file.len()
+            && block.iter().zip(at..).all(|(text, line)| rung.key(text) == rung.key(self.file.text(line)))
+    }
+
+    pub fn first(&mut self, block: &[&[u8]], rung: Rung, starts: Range<usize>) -> Option<usize> {
+        self.find(block, rung, starts, Direction::Down)
+    }
+
+    /// The first or last match that begins within `starts`. The block must not be empty.
+    pub fn find(&mut self, block: &[&[u8]], rung: Rung, starts: Range<usize>, direction: Direction) -> Option<usize> {
+        let mut starts = starts.start..starts.end.min((self.file.len() + 1).checked_sub(block.len())?);
+        if self.indexes[rung as usize].is_none() {
+            // The longest line is the likeliest to be rare.
+            let (offset, probe) = block.iter().enumerate().max_by_key(|(_, line)| line.len())?;
+            let probe = rung.key(probe);
+            let mut budget = self.budgets[rung as usize];
+            let mut found = None;
+            while found.is_none() && budget > 0 {
+                let Some(at) = (if direction == Direction::Down { starts.next() } else { starts.next_back() }) else {
+                    break;
+                };
+                let line = self.file.text(at + offset);
+                budget = budget.saturating_sub(1 + line.len() / 256);
+                if rung.key(line) == probe {
+                    budget = budget.saturating_sub(block.len());
+                    found = self.matches_at(block, rung, at).then_some(at);
+                }
+            }
+            self.budgets[rung as usize] = budget;
+            if found.is_some() {
+                return found;
+            }
+        }
+        if starts.is_empty() { None } else { self.find_indexed(block, rung, starts, direction) }
+    }
+
+    fn index(&mut self, rung: Rung) -> &mut Index {
+        self.indexes[rung as usize].get_or_insert_with(|| Box::new(Index::new(self.file, rung)))
+    }
+
+    fn find_indexed(
+        &mut self,
+        block: &[&[u8]],
+        rung: Rung,
+        starts: Range<usize>,
+        direction: Direction,
+    ) -> Option<usize> {
+        let (length, file_length) = (block.len(), self.file.len());
+        let index = self.index(rung);
+        if index.wasted.get(&length).is_some_and(|&wasted| wasted > 2 * file_length) {
+            if index.windows.len() == MOST_WINDOW_TABLES {
+                index.windows.clear();
+            }
+            index.windows.insert(length, window_table(&index.prefixes, length));
+            index.wasted.remove(&length);
+        }
+        let index = self.indexes[rung as usize].as_deref()?;
+        let (mut wanted, mut rarest) = (0, None::<(&[u32], usize)>);
+        for (offset, line) in block.iter().enumerate() {
+            let line_hash = hash(&rung.key(line));
+            wanted = extend(wanted, line_hash);
+            if rarest.is_none_or(|(group, _)| group.len() > 4) {
+                let group = index.lines.group(extend(0, line_hash));
+                rarest = rarest.filter(|(rarest, _)| rarest.len() <= group.len()).or(Some((group, offset)));
+            }
+        }
+        let (group, offset) = index.windows.get(&length).map(|table| (table.group(wanted), 0)).or(rarest)?;
+        let bound = |start: usize| group.partition_point(|&line| (line as usize) < start + offset);
+        let mut candidates = group[bound(starts.start)..bound(starts.end)].iter().map(|&line| line as usize - offset);
+        let (power, before) = (BASE.wrapping_pow(length as u32), candidates.len());
+        let is_match =
+            |&at: &usize| window(&index.prefixes, at, length, power) == wanted && self.matches_at(block, rung, at);
+        let found = if direction == Direction::Down { candidates.find(is_match) } else { candidates.rfind(is_match) };
+        let tried = before - candidates.len();
+        if tried > 8 && length > 1 {
+            *self.index(rung).wasted.entry(length).or_default() += tried;
+        }
+        found
+    }
+
+    /// Up to `most` lines near `around` that equal `text` once trimmed, and roughly how many there are in all.
+    pub fn occurrences(&mut self, text: &[u8], around: usize, most: usize) -> (Vec<usize>, usize) {
+        let file = self.file;
+        let group = self.index(Rung::Trimmed).lines.group(extend(0, hash(trim(text))));
+        let from = group.partition_point(|&line| (line as usize) < around).saturating_sub(most / 2);
+        let near = group[from.min(group.len().saturating_sub(most))..].iter().take(most).map(|&line| line as usize);
+        (near.filter(|&line| trim(file.text(line)) == trim(text)).collect(), group.len())
+    }
+
+    /// The first line from `from` on that begins with `prefix`, which ends at a word boundary.
+    pub fn line_starting_with(&mut self, prefix: &[u8], from: usize) -> Option<usize> {
+        let (file, prefix) = (self.file, trim(prefix));
+        let text = |line: usize| trim(file.text(line));
+        let is_word =
+            |byte: Option<&u8>| byte.is_some_and(|&byte| byte.is_ascii_alphanumeric() || byte == b'_' || byte > 127);
+        let fits = |&line: &usize| {
+            text(line).strip_prefix(prefix).is_some_and(|rest| !(is_word(prefix.last()) && is_word(rest.first())))
+        };
+        let end = file.len().min(from + self.prefix_budget.max(64));
+        let found = (from..end).find(fits);
+        self.prefix_budget = self.prefix_budget.saturating_sub(found.unwrap_or(end).saturating_sub(from));
+        if found.is_some() || end == file.len() {
+            return found;
+        }
+        let sorted = self.sorted.get_or_insert_with(|| {
+            let mut lines: Vec<u32> = (0..file.len() as u32).collect();
+            lines.sort_by_key(|&line| text(line as usize));
+            lines
+        });
+        // Equal lines stay in file order, so each distinct text costs two binary searches.
+        let mut rest = &sorted[sorted.partition_point(|&line| text(line as usize) < prefix)..];
+        let mut best = None;
+        while let Some(shared) =
+            rest.first().map(|&line| text(line as usize)).filter(|shared| shared.starts_with(prefix))
+        {
+            let (equal, later) = rest.split_at(rest.partition_point(|&line| text(line as usize) == shared));
+            let next = equal.get(equal.partition_point(|&line| (line as usize) < from)).map(|&line| line as usize);
+            best = best.into_iter().chain(next.filter(fits)).min();
+            rest = later;
+        }
+        best
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_tier_agrees_with_trying_each_line() {
+        let mut state = 7_u64;
+        let mut next = |below: usize| {
+            state = extend(state, 1);
+            (state >> 40) as usize % below
+        };
+        let words: [&[u8]; 3] = [b"a b", b"a c", b" a b"];
+        let text: Vec<u8> = (0..600).flat_map(|_| [words[next(3)], b"\n"].concat()).collect();
+        let file = FileLines::new(&text);
+        let mut finder = Finder::new(&file, 1);
+        for _ in 0..3000 {
+            let block: Vec<_> = (0..1 + next(7)).map(|_| words[next(3)]).collect();
+            let (rung, starts) = ([Rung::Exact, Rung::Trimmed][next(2)], next(600)..next(700));
+            let matches: Vec<_> = starts.clone().filter(|&at| finder.matches_at(&block, rung, at)).collect();
+            assert_eq!(finder.first(&block, rung, starts.clone()), matches.first().copied());
+            assert_eq!(finder.find(&block, rung, starts, Direction::Up), matches.last().copied());
+        }
+        assert!(!finder.index(Rung::Exact).windows.is_empty());
+    }
+
+    #[test]
+    fn a_prefix_is_found_the_same_after_the_scanning_budget_is_spent() {
+        let text = format!("class Base:\n{}class B(X):\nclass B:\n", "x\n".repeat(200));
+        let file = FileLines::new(text.as_bytes());
+        let mut finder = Finder::new(&file, 1);
+        for _ in 0..20 {
+            assert_eq!(finder.line_starting_with(b"class B", 0), Some(201));
+            assert_eq!(finder.line_starting_with(b"class Ba", 0), None);
+        }
+        assert!(finder.sorted.is_some());
+    }
+}

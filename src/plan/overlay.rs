@@ -1,0 +1,240 @@
+//! The tree as the sections so far have left it, and the resolving of paths within it.
+
+use super::{Change, Replacement};
+use crate::ast::{Mode, Operation};
+use crate::diagnostic::{Code, Diagnostic};
+use crate::path::{self, PathFault};
+use crate::text::shown;
+use crate::tree::{File, Kind, Tree};
+use foldhash::HashMap;
+use std::io;
+
+const MOST_LINKS: usize = 40;
+
+pub(super) type Step<T> = Result<T, Box<Diagnostic>>;
+
+/// A file, and which path's original content it descends from.
+#[derive(Clone)]
+pub(super) struct Held {
+    pub file: File,
+    pub origin: Option<usize>,
+    pub is_copy: bool,
+}
+
+pub(super) struct Slot {
+    pub path: Vec<u8>,
+    before: Option<File>,
+    pub now: Option<Held>,
+    /// What it held when the given commit began, saved by that commit's first change to it.
+    at_commit_start: Option<(usize, Option<Held>)>,
+    /// Whether the tree has a folder here, which the patch must empty to put a file in its place.
+    pub is_folder: bool,
+    /// The last section to put a file here.
+    pub section: usize,
+}
+
+/// Which state of the tree a path is resolved in.
+#[derive(Clone, Copy)]
+pub(super) enum View<'v> {
+    Now,
+    /// As git sees a source: before the current commit.
+    CommitStart,
+    /// As git sees a destination: without what the commit is yet to remove.
+    Without(&'v dyn Fn(&[u8]) -> bool),
+}
+
+pub(super) struct Overlay<'t> {
+    pub tree: &'t dyn Tree,
+    file_limit: usize,
+    pub slots: Vec<Slot>,
+    by_path: HashMap<Vec<u8>, usize>,
+    kinds: HashMap<Vec<u8>, Kind>,
+    pub commit: usize,
+}
+
+pub(crate) fn unreadable(path: &[u8], error: &io::Error, limit: usize) -> Box<Diagnostic> {
+    let problem = match error.kind() {
+        io::ErrorKind::FileTooLarge => {
+            Diagnostic::new(Code::LimitExceeded, format!("the file is larger than the limit of {limit} bytes"))
+        }
+        _ => Diagnostic::new(Code::IoError, format!("cannot read the file: {error}")),
+    };
+    problem.in_file(path).into()
+}
+
+pub(super) fn not_a_file(why: impl Into<String>) -> Box<Diagnostic> {
+    Diagnostic::new(Code::NotAFile, why).into()
+}
+
+impl<'t> Overlay<'t> {
+    pub fn new(tree: &'t dyn Tree, file_limit: usize) -> Self {
+        Self { tree, file_limit, slots: Vec::new(), by_path: HashMap::default(), kinds: HashMap::default(), commit: 0 }
+    }
+
+    /// What the tree has at `path`. Below anything but a real folder it has nothing.
+    fn kind(&mut self, path: &[u8]) -> Step<Kind> {
+        if let Some(&kind) = self.kinds.get(path) {
+            return Ok(kind);
+        }
+        let known = path::ancestors(path).rev().find_map(|folder| Some((folder.len(), *self.kinds.get(folder)?)));
+        let (known_length, mut kind) = known.unwrap_or((0, Kind::Folder));
+        for step in path::ancestors(path).chain([path]).filter(|step| step.len() > known_length) {
+            if kind != Kind::Folder {
+                return Ok(Kind::Missing);
+            }
+            kind = self.tree.kind(step).map_err(|error| unreadable(step, &error, self.file_limit))?;
+            self.kinds.insert(step.to_vec(), kind);
+        }
+        Ok(kind)
+    }
+
+    /// The slot of a resolved path, reading the file on first use.
+    pub fn slot(&mut self, path: &[u8]) -> Step<usize> {
+        if let Some(&slot) = self.by_path.get(path) {
+            return Ok(slot);
+        }
+        let kind = self.kind(path)?;
+        let before = match kind {
+            Kind::Special => return Err(not_a_file("the path is a FIFO, socket or device, which is never opened")),
+            Kind::Missing | Kind::Folder => None,
+            Kind::File | Kind::Link => {
+                Some(self.tree.read(path, self.file_limit).map_err(|error| unreadable(path, &error, self.file_limit))?)
+            }
+        };
+        let slot = self.slots.len();
+        let now = before.clone().map(|file| Held { file, origin: Some(slot), is_copy: false });
+        self.slots.push(Slot {
+            path: path.to_vec(),
+            before,
+            now,
+            at_commit_start: None,
+            is_folder: kind == Kind::Folder,
+            section: 0,
+        });
+        self.by_path.insert(path.to_vec(), slot);
+        Ok(slot)
+    }
+
+    pub fn at_commit_start(&self, slot: usize) -> Option<&Held> {
+        match &self.slots[slot].at_commit_start {
+            Some((commit, held)) if *commit == self.commit => held.as_ref(),
+            _ => self.slots[slot].now.as_ref(),
+        }
+    }
+
+    /// Returns what was there.
+    pub fn set(&mut self, slot: usize, held: Option<Held>) -> Option<Held> {
+        let slot = &mut self.slots[slot];
+        if slot.at_commit_start.as_ref().is_none_or(|(commit, _)| *commit != self.commit) {
+            slot.at_commit_start = Some((self.commit, slot.now.clone()));
+        }
+        std::mem::replace(&mut slot.now, held)
+    }
+
+    fn link_target(&mut self, path: &[u8], view: View<'_>) -> Step<Option<Vec<u8>>> {
+        if !self.by_path.contains_key(path) && self.kind(path)? != Kind::Link {
+            return Ok(None);
+        }
+        let slot = self.slot(path)?;
+        let held = match view {
+            View::CommitStart => self.at_commit_start(slot).or(self.slots[slot].now.as_ref()),
+            View::Without(is_leaving) if is_leaving(path) => None,
+            _ => self.slots[slot].now.as_ref(),
+        };
+        let was_folder = matches!(view, View::CommitStart) && self.slots[slot].is_folder;
+        Ok(held.filter(|held| held.file.mode == Mode::Symlink && !was_folder).map(|held| held.file.content.to_vec()))
+    }
+
+    /// Follows the links in a checked relative path, the last name's only if `follows_last`.
+    pub fn resolve(&mut self, path: &[u8], follows_last: bool, view: View<'_>) -> Step<Vec<u8>> {
+        let fault = |fault: PathFault| Box::new(fault.diagnostic(path));
+        let mut pending: Vec<Vec<u8>> = path::names(path).rev().map(Vec::from).collect();
+        let (mut resolved, mut links) = (Vec::new(), 0);
+        while let Some(name) = pending.pop() {
+            match &name[..] {
+                b"" | b"." => continue,
+                b".." if resolved.is_empty() => return Err(fault(PathFault::EscapesByLink)),
+                b".." => {
+                    resolved.truncate(path::split(&resolved).0.len());
+                    continue;
+                }
+                name if path::is_git_folder(name) => return Err(fault(PathFault::EntersGit)),
+                _ => {}
+            }
+            let folder_length = resolved.len();
+            resolved.extend((folder_length > 0).then_some(b'/').into_iter().chain(name));
+            let target = if pending.is_empty() && !follows_last { None } else { self.link_target(&resolved, view)? };
+            let Some(mut target) = target else { continue };
+            links += 1;
+            if links > MOST_LINKS {
+                return Err(fault(PathFault::Invalid("runs into a loop of symbolic links")));
+            }
+            resolved.truncate(folder_length);
+            if path::is_absolute(&target) {
+                target = self.tree.relative(&target).ok_or_else(|| fault(PathFault::EscapesByLink))?;
+                resolved.clear();
+            }
+            pending.extend(path::names(&target).rev().map(Vec::from));
+        }
+        if links > 0 {
+            path::normalize(&resolved).map_err(fault)?;
+        }
+        Ok(resolved)
+    }
+
+    /// Whether a file can stand in `slot` once every section has run: no file above it, and none left below.
+    pub fn check_room(&mut self, slot: usize) -> Step<()> {
+        let path = self.slots[slot].path.clone();
+        for folder in path::ancestors(&path) {
+            let is_file = match self.by_path.get(folder) {
+                Some(&above) => self.slots[above].now.is_some(),
+                None => !matches!(self.kind(folder)?, Kind::Folder | Kind::Missing),
+            };
+            if is_file {
+                return Err(not_a_file(format!("`{}` is a file, so it cannot hold this one", shown(folder))));
+            }
+        }
+        if self.slots[slot].is_folder {
+            // More entries than the patch could have emptied settle it, so the walk is bounded.
+            let most = self.by_path.keys().map(|path| path::names(path).count()).sum::<usize>() + 1;
+            let inside =
+                self.tree.walk(&path, most, true).map_err(|error| unreadable(&path, &error, self.file_limit))?;
+            let is_removed =
+                |path: &Vec<u8>| self.by_path.get(path).is_some_and(|&inner| self.slots[inner].now.is_none());
+            if inside.is_empty() || !inside.iter().all(is_removed) {
+                return Err(not_a_file("the path is a folder"));
+            }
+        }
+        Ok(())
+    }
+
+    pub fn finish(self) -> (Vec<Change>, Vec<Replacement>) {
+        let source_of = |slot: usize| {
+            let held = self.slots[slot].now.as_ref()?;
+            let source = held.origin.filter(|&origin| origin != slot)?;
+            let is_link = |file: &File| file.mode == Mode::Symlink;
+            (self.slots[source].before.as_ref().map(is_link) == Some(is_link(&held.file)))
+                .then_some((source, held.is_copy))
+        };
+        let mut is_moved_away = vec![false; self.slots.len()];
+        (0..self.slots.len()).filter_map(source_of).for_each(|(source, is_copy)| is_moved_away[source] |= !is_copy);
+        let (mut changes, mut replacements) = (Vec::new(), Vec::new());
+        for (index, slot) in self.slots.iter().enumerate() {
+            let after = slot.now.as_ref().map(|held| held.file.clone());
+            let mut own = Replacement { path: slot.path.clone(), before: slot.before.clone(), after };
+            if !Replacement::are_same(own.before.as_ref(), own.after.as_ref()) {
+                replacements.push(own.clone());
+            }
+            own.before.take_if(|_| is_moved_away[index]);
+            let arrival = source_of(index).map(|(source, is_copy)| Change {
+                operation: if is_copy { Operation::Copy } else { Operation::Move },
+                path: slot.path.clone(),
+                from: Some(self.slots[source].path.clone()),
+                old: self.slots[source].before.clone(),
+                new: own.after.take(),
+            });
+            changes.extend(own.into_changes().chain(arrival));
+        }
+        (changes, replacements)
+    }
+}

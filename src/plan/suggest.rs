@@ -1,0 +1,41 @@
+//! The closest existing path to one that is missing.
+
+use crate::path;
+use crate::tree::Tree;
+use bstr::ByteSlice;
+
+/// A large tree is sampled from the top down, so that a refusal stays quick.
+const MOST_ENTRIES: usize = 20_000;
+/// Comparing names is quadratic in their length, so a patch gets only so many comparisons.
+const MOST_COMPARISONS: usize = 200_000;
+
+#[derive(Default)]
+pub(super) struct Suggester {
+    paths: Option<Vec<Vec<u8>>>,
+    comparisons: usize,
+}
+
+impl Suggester {
+    pub fn closest(&mut self, tree: &dyn Tree, missing: &[u8]) -> Option<Vec<u8>> {
+        if self.comparisons > MOST_COMPARISONS {
+            return None;
+        }
+        let (folder, name) = path::split(missing);
+        let siblings = tree.list(folder).unwrap_or_default();
+        let siblings: Vec<_> = siblings.iter().map(|sibling| path::join(folder, sibling)).collect();
+        let paths = self.paths.get_or_insert_with(|| tree.walk(b"", MOST_ENTRIES, false).unwrap_or_default());
+        self.comparisons += siblings.len() + paths.len() + 1;
+        let name = name.to_str_lossy().to_lowercase();
+        let scored = siblings.iter().chain(paths.iter()).filter(|path| *path != missing).map(|path| {
+            let likeness =
+                strsim::normalized_damerau_levenshtein(&name, &path::split(path).1.to_str_lossy().to_lowercase());
+            let folders = path::names(path::split(path).0).rev().zip(path::names(folder).rev());
+            (
+                (likeness * 100.0) as usize,
+                folders.take_while(|(a, b)| a == b).count(),
+                std::cmp::Reverse((path.len(), path)),
+            )
+        });
+        scored.max().filter(|(likeness, ..)| *likeness >= 60).map(|(.., path)| path.0.1.clone())
+    }
+}

@@ -1,0 +1,212 @@
+//! Lines, line endings, and safe display of users' bytes.
+
+use crate::scan;
+use bstr::ByteSlice;
+use std::borrow::Cow;
+use std::fmt::Write;
+use std::ops::Range;
+
+pub(crate) const BOM: &[u8] = b"\xEF\xBB\xBF";
+
+/// How a line ends. A lone CR is text, never an ending.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Ending {
+    /// `\n`
+    Lf,
+    /// `\r\n`
+    Crlf,
+    /// The last line of a file without a final newline.
+    None,
+}
+
+impl Ending {
+    /// The bytes of the ending.
+    pub fn as_bytes(self) -> &'static [u8] {
+        match self {
+            Ending::Lf => b"\n",
+            Ending::Crlf => b"\r\n",
+            Ending::None => b"",
+        }
+    }
+}
+
+#[inline]
+pub(crate) fn split_ending(line: &[u8]) -> (&[u8], Ending) {
+    match line {
+        [text @ .., b'\r', b'\n'] => (text, Ending::Crlf),
+        [text @ .., b'\n'] => (text, Ending::Lf),
+        text => (text, Ending::None),
+    }
+}
+
+/// The line that starts at `start`, without its ending, and the start of the next.
+#[inline]
+pub(crate) fn line_at(text: &[u8], start: usize) -> (&[u8], usize) {
+    let rest = &text[start..];
+    let length = scan::newlines(rest).next().map_or(rest.len(), |at| at + 1);
+    (split_ending(&rest[..length]).0, start + length)
+}
+
+/// Each line from `start` on: its offset, and its text without the ending.
+pub(crate) fn lines_from(text: &[u8], mut start: usize) -> impl Iterator<Item = (usize, &[u8])> + Clone {
+    std::iter::from_fn(move || {
+        (start < text.len()).then(|| {
+            let (line, next) = line_at(text, start);
+            (std::mem::replace(&mut start, next), line)
+        })
+    })
+}
+
+/// The start of the line that holds the byte before `end`.
+pub(crate) fn previous_line(text: &[u8], end: usize) -> usize {
+    memchr::memrchr(b'\n', &text[..end.saturating_sub(1)]).map_or(0, |at| at + 1)
+}
+
+pub(crate) fn count_lines(text: &[u8]) -> usize {
+    memchr::memchr_iter(b'\n', text).count() + usize::from(lacks_final_newline(text))
+}
+
+pub(crate) fn lacks_final_newline(text: &[u8]) -> bool {
+    text.last().is_some_and(|&last| last != b'\n')
+}
+
+pub(crate) fn without_bom(text: &[u8]) -> &[u8] {
+    text.strip_prefix(BOM).unwrap_or(text)
+}
+
+/// The leading spaces and tabs.
+pub(crate) fn indentation(line: &[u8]) -> &[u8] {
+    &line[..line.iter().take_while(|&&byte| byte == b' ' || byte == b'\t').count()]
+}
+
+/// Git's test: a NUL near the start.
+pub(crate) fn is_binary(content: &[u8]) -> bool {
+    content[..content.len().min(8000)].contains(&0)
+}
+
+/// A file's lines, by number from 0. Offsets are `u32`; the limits keep every text below 4 GiB.
+pub(crate) struct FileLines<'a> {
+    bytes: &'a [u8],
+    bounds: Vec<u32>,
+}
+
+impl<'a> FileLines<'a> {
+    pub fn new(bytes: &'a [u8]) -> Self {
+        let mut bounds = Vec::with_capacity(bytes.len() / 32 + 3);
+        bounds.push(0);
+        bounds.extend(scan::newlines(bytes).map(|at| at as u32 + 1));
+        if lacks_final_newline(bytes) {
+            bounds.push(bytes.len() as u32);
+        }
+        Self { bytes, bounds }
+    }
+
+    /// Counts what follows a final newline as one more, empty, line.
+    pub fn with_empty_last_line(mut self) -> Self {
+        if !lacks_final_newline(self.bytes) {
+            self.bounds.push(self.bytes.len() as u32);
+        }
+        self
+    }
+
+    pub fn len(&self) -> usize {
+        self.bounds.len() - 1
+    }
+
+    pub fn bytes(&self) -> &'a [u8] {
+        self.bytes
+    }
+
+    /// The lines with their endings.
+    #[inline]
+    pub fn slice(&self, lines: Range<usize>) -> &'a [u8] {
+        &self.bytes[self.bounds[lines.start] as usize..self.bounds[lines.end] as usize]
+    }
+
+    #[inline]
+    pub fn raw(&self, line: usize) -> &'a [u8] {
+        self.slice(line..line + 1)
+    }
+
+    #[inline]
+    pub fn text(&self, line: usize) -> &'a [u8] {
+        split_ending(self.raw(line)).0
+    }
+
+    pub fn ending(&self, line: usize) -> Ending {
+        split_ending(self.raw(line)).1
+    }
+}
+
+/// Characters that show nothing, or that reorder the text around them.
+pub(crate) fn is_invisible(character: char) -> bool {
+    matches!(character,
+        '\u{AD}' | '\u{61C}' | '\u{180E}' | '\u{200B}'..='\u{200F}' | '\u{2028}'..='\u{202E}' | '\u{2060}'..='\u{2069}'
+        | '\u{3164}' | '\u{FEFF}' | '\u{E0000}'..='\u{E007F}')
+}
+
+/// Text that is safe on a terminal: control characters (bar the tab) and stray bytes become escapes.
+pub(crate) fn printable(bytes: &[u8]) -> Cow<'_, str> {
+    let is_hidden = |character: char| character != '\t' && (character.is_control() || is_invisible(character));
+    if let Some(text) = bytes.to_str().ok().filter(|text| !text.contains(is_hidden)) {
+        return Cow::Borrowed(text);
+    }
+    let mut shown = String::with_capacity(bytes.len());
+    for chunk in bytes.utf8_chunks() {
+        for character in chunk.valid().chars() {
+            if is_hidden(character) { shown.extend(character.escape_default()) } else { shown.push(character) }
+        }
+        for byte in chunk.invalid() {
+            let _ = write!(shown, "\\x{byte:02X}");
+        }
+    }
+    Cow::Owned(shown)
+}
+
+const SHOWN_BYTES: usize = 240;
+
+/// As [`printable`], cut to a length that suits a message.
+pub(crate) fn shown(bytes: &[u8]) -> String {
+    shown_from(bytes, 0)
+}
+
+/// As [`shown`], but a long line is cut so that the byte at `focus` stays in view.
+pub(crate) fn shown_from(bytes: &[u8], focus: usize) -> String {
+    let boundary =
+        |at: usize| (at..at + 3).find(|&at| bytes.get(at).is_none_or(|byte| byte & 0xC0 != 0x80)).unwrap_or(at);
+    let start = if focus < SHOWN_BYTES - 40 { 0 } else { boundary(focus - 80).min(bytes.len()) };
+    let end = boundary(start + SHOWN_BYTES).min(bytes.len());
+    let cut = |is_cut: bool| if is_cut { "…" } else { "" };
+    format!("{}{}{}", cut(start > 0), printable(&bytes[start..end]), cut(end < bytes.len()))
+}
+
+/// `1 line`, `2 lines`.
+pub(crate) fn plural(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn control_characters_and_stray_bytes_are_escaped() {
+        assert_eq!(printable(b"a\x1b[2J\xFF\tb\r"), "a\\u{1b}[2J\\xFF\tb\\r");
+        assert_eq!(printable("x\u{202E}é".as_bytes()), "x\\u{202e}é");
+    }
+
+    #[test]
+    fn a_long_line_is_cut_around_the_focus() {
+        let line = format!("{}HERE{}", "é".repeat(500), "b".repeat(1000));
+        let shown = shown_from(line.as_bytes(), 1000);
+        assert!(shown.starts_with("…é") && shown.contains("HERE") && shown.ends_with("b…"), "{shown}");
+    }
+
+    #[test]
+    fn a_lone_cr_does_not_end_a_line() {
+        let lines = FileLines::new(b"a\rb\r\nc");
+        assert_eq!((lines.len(), lines.text(0), lines.ending(0)), (2, &b"a\rb"[..], Ending::Crlf));
+        assert_eq!(lines.ending(1), Ending::None);
+    }
+}

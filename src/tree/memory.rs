@@ -1,0 +1,97 @@
+//! Documents held in memory.
+
+use super::{File, Kind, Source};
+use crate::ast::Mode;
+use crate::path;
+use std::collections::BTreeMap;
+use std::io;
+
+/// A map from paths to contents, for patching with no file system.
+///
+/// ```
+/// let mut tree = hunkit::MemoryTree::from_iter([("notes.md", "draft\n")]);
+/// let options = hunkit::Options::default();
+/// let patch = hunkit::parse(b"--- a/notes.md\n+++ b/notes.md\n@@ -1 +1 @@\n-draft\n+final\n", &options);
+/// let plan = hunkit::plan(&patch, &tree, &options)?;
+/// tree.write(&plan)?;
+/// assert_eq!(tree.get("notes.md"), Some(&b"final\n"[..]));
+/// # Ok::<(), hunkit::Refusal>(())
+/// ```
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct MemoryTree {
+    pub(crate) files: BTreeMap<Vec<u8>, File>,
+}
+
+fn key(path: &[u8]) -> Vec<u8> {
+    path::normalize(path).map_or_else(|_| path.to_vec(), Into::into)
+}
+
+impl MemoryTree {
+    /// A tree with no files.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Adds or replaces an ordinary file. The path is relative, with `/` between names.
+    pub fn insert(&mut self, path: impl AsRef<[u8]>, content: impl Into<Vec<u8>>) {
+        self.insert_with_mode(path, content, Mode::File);
+    }
+
+    /// Adds or replaces a file of any mode.
+    pub fn insert_with_mode(&mut self, path: impl AsRef<[u8]>, content: impl Into<Vec<u8>>, mode: Mode) {
+        self.files.insert(key(path.as_ref()), File::new(content.into(), mode));
+    }
+
+    /// The content at `path`.
+    pub fn get(&self, path: impl AsRef<[u8]>) -> Option<&[u8]> {
+        self.files.get(&key(path.as_ref())).map(|file| file.content.as_slice())
+    }
+
+    /// Each file's path, content and mode, ordered by path.
+    pub fn iter(&self) -> impl Iterator<Item = (&[u8], &[u8], Mode)> {
+        self.files.iter().map(|(path, file)| (path.as_slice(), file.content.as_slice(), file.mode))
+    }
+
+    fn below<'t>(&'t self, folder: &[u8]) -> impl Iterator<Item = &'t [u8]> + use<'t> {
+        let prefix = if folder.is_empty() { Vec::new() } else { [folder, b"/"].concat() };
+        self.files.range(prefix.clone()..).map_while(move |(path, _)| path.strip_prefix(&prefix[..]))
+    }
+}
+
+impl<P: AsRef<[u8]>, C: Into<Vec<u8>>> FromIterator<(P, C)> for MemoryTree {
+    fn from_iter<I: IntoIterator<Item = (P, C)>>(files: I) -> Self {
+        let mut tree = Self::new();
+        files.into_iter().for_each(|(path, content)| tree.insert(path, content));
+        tree
+    }
+}
+
+impl Source for MemoryTree {
+    fn kind(&self, path: &[u8]) -> io::Result<Kind> {
+        Ok(match self.files.get(path) {
+            Some(file) if file.mode == Mode::Symlink => Kind::Link,
+            Some(_) => Kind::File,
+            None if self.below(path).next().is_some() => Kind::Folder,
+            None => Kind::Missing,
+        })
+    }
+
+    fn read(&self, path: &[u8], limit: usize) -> io::Result<File> {
+        let file = self.files.get(path).ok_or(io::ErrorKind::NotFound)?;
+        if file.content.len() > limit { Err(io::ErrorKind::FileTooLarge.into()) } else { Ok(file.clone()) }
+    }
+
+    fn list(&self, folder: &[u8]) -> io::Result<Vec<Vec<u8>>> {
+        let mut names: Vec<_> = self.below(folder).filter_map(|rest| path::names(rest).next()).collect();
+        names.dedup();
+        Ok(names.into_iter().map(Vec::from).collect())
+    }
+
+    fn relative(&self, _: &[u8]) -> Option<Vec<u8>> {
+        None
+    }
+
+    fn walk(&self, folder: &[u8], most: usize, _: bool) -> io::Result<Vec<Vec<u8>>> {
+        Ok(self.below(folder).take(most).map(|rest| path::join(folder, rest)).collect())
+    }
+}

@@ -1,0 +1,172 @@
+//! The skeleton: a patch with each run of body lines cut to one stand-in line.
+//!
+//! pest indexes all of its input, which caps its speed, so the kernel takes the bodies and the grammar
+//! sees the rest. A run is cut only where the grammar is sure to read all of it as one token.
+
+use super::{ADD, UPDATE};
+use crate::ast::Counts;
+use crate::scan;
+use crate::text::{line_at, previous_line};
+use std::ops::Range;
+
+const STAND_IN: &[u8] = b"+\n";
+
+struct Cut {
+    /// Of the stand-in, in the skeleton.
+    at: usize,
+    source_end: usize,
+    counts: Counts,
+}
+
+pub(super) struct Skeleton {
+    pub text: String,
+    cuts: Vec<Cut>,
+}
+
+#[derive(PartialEq)]
+enum Section {
+    Add,
+    Update,
+    Other,
+}
+
+/// The length of the empty line at the start of `rest`.
+pub(super) fn empty_line(rest: &[u8]) -> Option<usize> {
+    match rest {
+        [b'\n', ..] => Some(1),
+        [b'\r', b'\n', ..] => Some(2),
+        [b'\r', b'\r', b'\n', ..] => Some(3),
+        _ => None,
+    }
+}
+
+/// Body lines from `start`, with empty lines counted as context.
+pub(super) struct Body {
+    pub end: usize,
+    pub counts: Counts,
+    empty_lines: usize,
+    /// The end of the last line that is not empty.
+    filled_end: usize,
+}
+
+#[inline]
+pub(super) fn body(source: &[u8], start: usize) -> Body {
+    let mut body = Body { end: start, counts: Counts::default(), empty_lines: 0, filled_end: start };
+    loop {
+        if let Some(b' ' | b'+' | b'-') = source.get(body.end) {
+            let run = scan::body_run(source, body.end);
+            body.counts.add_run(run);
+            (body.end, body.filled_end) = (run.end, run.end);
+        }
+        let Some(length) = empty_line(&source[body.end..]) else { return body };
+        body.end += length;
+        body.empty_lines += 1;
+        body.counts.context += 1;
+    }
+}
+
+impl Skeleton {
+    /// The whole text, uncut. The grammar must make the same of both.
+    pub fn uncut(source: &[u8], start: usize) -> Self {
+        Self { text: into_text(source[start..].to_vec()), cuts: Vec::new() }
+    }
+
+    pub fn new(source: &[u8], start: usize) -> Self {
+        let mut text = Vec::with_capacity(256);
+        let mut cuts = Vec::with_capacity(8);
+        let mut section = Section::Other;
+        let mut at = start;
+        // Lines before this offset belong to a run that was already found unfit to cut.
+        let mut verbatim_until = start;
+        while at < source.len() {
+            if section != Section::Other && at >= verbatim_until {
+                let mut body = body(source, at);
+                verbatim_until = body.end;
+                let fits = if section == Section::Add {
+                    body.counts.removed == 0 && body.counts.context == body.empty_lines
+                } else {
+                    spare_final_end(source, at, &mut body);
+                    true
+                };
+                if fits && body.end > at {
+                    cuts.push(Cut { at: text.len(), source_end: body.end, counts: body.counts });
+                    text.extend_from_slice(STAND_IN);
+                    at = body.end;
+                }
+            }
+            if source[at..].starts_with(b"@@\n") {
+                text.extend_from_slice(b"@@\n");
+                at += 3;
+                continue;
+            }
+            let (line, next) = line_at(source, at);
+            let padding = line.iter().take_while(|byte| matches!(byte, b' ' | b'\t' | b'\r')).count();
+            let marker = &line[padding..];
+            if marker.starts_with(b"***") || marker.starts_with(b"<patch>") {
+                // The grammar may still be in an Update section, where a padded header is context.
+                let is_header = section == Section::Add || !line.starts_with(b" ");
+                section = match () {
+                    _ if marker.starts_with(UPDATE.as_bytes()) => Section::Update,
+                    _ if marker.starts_with(ADD.as_bytes()) && is_header => Section::Add,
+                    _ if marker.starts_with(b"*** Move to:") || marker.starts_with(b"*** End of File") => section,
+                    _ => Section::Other,
+                };
+            }
+            text.extend_from_slice(&source[at..next]);
+            at = next;
+        }
+        Self { text: into_text(text), cuts }
+    }
+
+    pub fn mapper(&self, start: usize) -> Mapper<'_> {
+        Mapper { cuts: &self.cuts, skeleton_at: 0, source_at: start }
+    }
+}
+
+/// Ends `body` above a last line that may be a padded End Patch, so that the grammar gets to judge it.
+fn spare_final_end(source: &[u8], start: usize, body: &mut Body) {
+    let after = &source[body.end..];
+    if body.filled_end == start || after.starts_with(b"@@") || after.starts_with(b"***") {
+        return;
+    }
+    let last = previous_line(source, body.filled_end).max(start);
+    if source[last] == b' ' && source[last..body.filled_end].trim_ascii_start().starts_with(b"*** End Patch") {
+        *body = self::body(&source[..last], start);
+    }
+}
+
+/// pest reads `str`. Stray bytes become `?`, which keeps every offset; the tree takes its text from the source.
+fn into_text(bytes: Vec<u8>) -> String {
+    String::from_utf8(bytes).unwrap_or_else(|error| {
+        let mut text = String::with_capacity(error.as_bytes().len());
+        for chunk in error.as_bytes().utf8_chunks() {
+            text.push_str(chunk.valid());
+            text.extend(chunk.invalid().iter().map(|_| '?'));
+        }
+        text
+    })
+}
+
+/// Maps consecutive tokens of the skeleton back to the source.
+pub(super) struct Mapper<'s> {
+    cuts: &'s [Cut],
+    skeleton_at: usize,
+    source_at: usize,
+}
+
+impl Mapper<'_> {
+    /// The source of the token that ends at `end`, and its counts if it is exactly one cut.
+    #[inline]
+    pub fn token(&mut self, end: usize) -> (Range<usize>, Option<Counts>) {
+        let (skeleton_start, source_start) = (self.skeleton_at, self.source_at);
+        let mut counts = None;
+        while let Some((cut, later)) = self.cuts.split_first().filter(|(cut, _)| cut.at < end) {
+            self.cuts = later;
+            (self.skeleton_at, self.source_at) = (cut.at + STAND_IN.len(), cut.source_end);
+            counts = (cut.at == skeleton_start && self.skeleton_at == end).then_some(cut.counts);
+        }
+        self.source_at += end - self.skeleton_at;
+        self.skeleton_at = end;
+        (source_start..self.source_at, counts)
+    }
+}

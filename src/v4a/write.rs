@@ -1,0 +1,65 @@
+//! Writes V4A.
+
+use super::{ADD, BEGIN, DELETE, END, END_OF_FILE, MOVE, UPDATE};
+use crate::ast::{FilePatch, Hunk, Line, Operation};
+use crate::hunk_header;
+use bstr::ByteVec;
+
+fn marker(out: &mut Vec<u8>, marker: &str, path: &[u8]) {
+    for part in [marker.as_bytes(), b" ", path, b"\n"] {
+        out.push_str(part);
+    }
+}
+
+pub(crate) fn line(out: &mut Vec<u8>, line: Line<'_>) {
+    out.push(line.kind.prefix());
+    out.push_str(line.text);
+    // Readers drop two CRs before a newline, so two more protect those that are text.
+    out.push_str(if line.text.ends_with(b"\r") { "\r\r\n" } else { "\n" });
+}
+
+/// A section's lines below its headers, which is also the `diff` of an operation.
+pub(crate) fn body(out: &mut Vec<u8>, file: &FilePatch<'_>) {
+    match file.operation {
+        Operation::Delete => {}
+        Operation::Add => file.hunks.iter().flat_map(Hunk::lines).for_each(|each| line(out, each)),
+        _ => file.hunks.iter().for_each(|each| hunk(out, each)),
+    }
+}
+
+fn hunk(out: &mut Vec<u8>, hunk: &Hunk<'_>) {
+    match hunk.stated {
+        Some(stated) => hunk_header::write(out, hunk_header::recounted(stated, hunk.counts), &hunk.heading),
+        None if hunk.anchors.is_empty() || (hunk.stacked && hunk.anchors.len() == 1) => out.push_str("@@\n"),
+        None => {}
+    }
+    for anchor in hunk.anchors() {
+        // Readers take one closing `@@` off, and would take numbers for a line hint.
+        marker(out, "@@", &[anchor, if anchor.ends_with(b"@@") { b" @@" } else { b"" }].concat());
+    }
+    hunk.lines().for_each(|each| line(out, each));
+    if hunk.end_of_file {
+        out.push_str(END_OF_FILE);
+        out.push(b'\n');
+    }
+}
+
+/// One envelope holding `files`, none of which may be a copy.
+pub(crate) fn envelope(files: &[FilePatch<'_>]) -> Vec<u8> {
+    let mut out = format!("{BEGIN}\n").into_bytes();
+    for file in files {
+        match (file.operation, file.from()) {
+            (Operation::Add, _) => marker(&mut out, ADD, &file.path),
+            (Operation::Delete, _) => marker(&mut out, DELETE, &file.path),
+            (_, None) => marker(&mut out, UPDATE, &file.path),
+            (_, Some(from)) => {
+                marker(&mut out, UPDATE, from);
+                marker(&mut out, MOVE, &file.path);
+            }
+        }
+        body(&mut out, file);
+    }
+    out.push_str(END);
+    out.push(b'\n');
+    out
+}
