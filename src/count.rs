@@ -6,7 +6,6 @@ use bstr::ByteSlice;
 use foldhash::{HashSet, HashSetExt};
 use serde::Serialize;
 use std::borrow::Cow;
-use std::io::Write;
 
 /// The counts of one section.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
@@ -95,18 +94,16 @@ fn distinct_paths(files: &[FilePatch<'_>]) -> usize {
     paths.len() + overwritten
 }
 
-/// What `git apply --numstat` prints. An unknown count is `-`.
-pub(crate) fn numstat(patch: &Patch<'_>, stats: &[FileStat]) -> Vec<u8> {
-    let mut out = Vec::new();
-    for (file, stat) in patch.files.iter().zip(stats) {
-        for count in [stat.added, stat.removed] {
-            let _ = match count {
-                Some(count) => write!(out, "{count}\t"),
-                None => write!(out, "-\t"),
-            };
-        }
-        path::write_quoted(&mut out, "", &file.path);
-        out.push(b'\n');
+/// Appends the line that `git apply --numstat` prints for a section. An unknown count is `-`.
+#[cfg(feature = "cli")]
+pub(crate) fn numstat(out: &mut Vec<u8>, file: &FilePatch<'_>, removed: Option<usize>) {
+    use std::io::Write;
+    for count in [file.added(), removed] {
+        let _ = match count {
+            Some(count) => write!(out, "{count}\t"),
+            None => write!(out, "-\t"),
+        };
     }
-    out
+    path::write_quoted(out, "", &file.path);
+    out.push(b'\n');
 }

@@ -26,6 +26,9 @@
 //! Use a [`DiskTree`] for a folder. The default feature `cli` builds the command; `arbitrary` adds
 //! `generate`, well-formed random cases for fuzzers.
 
+// pest's generated code names it.
+extern crate alloc;
+
 mod apply_diff;
 mod ast;
 #[cfg(feature = "cli")]
@@ -54,6 +57,8 @@ mod random;
 mod report;
 mod scan;
 mod stream;
+#[cfg(all(feature = "cli", unix))]
+mod sweep;
 mod text;
 mod tree;
 mod unified;

@@ -58,7 +58,10 @@ pub(super) fn open(path: Option<&Path>) -> Result<File, Trouble> {
 
 /// Reads at most one byte more than `limit`, which is enough for whoever gets the bytes to refuse them.
 pub(super) fn read(path: Option<&Path>, limit: usize) -> Result<Vec<u8>, Trouble> {
-    let file = open(path)?;
+    read_from(&mut open(path)?, path, limit)
+}
+
+pub(super) fn read_from(file: &mut File, path: Option<&Path>, limit: usize) -> Result<Vec<u8>, Trouble> {
     let size = file.metadata().map_or(0, |metadata| metadata.len());
     let mut bytes = Vec::with_capacity(size.min(limit as u64) as usize + 1);
     file.take(limit as u64 + 1)

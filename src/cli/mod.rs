@@ -41,6 +41,7 @@ Example:
 Exit 0: done, or clean. Exit 1: the patch is at fault. Exit 2: usage, or trouble outside the patch.";
 
 #[derive(Subcommand)]
+#[command(defer = true)]
 enum Command {
     /// Apply all of a patch, or none of it
     #[command(after_help = "Example:\n  hunkit apply -C project --dry-run reply.md")]

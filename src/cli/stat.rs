@@ -26,11 +26,19 @@ pub(super) fn run(args: &Args) -> Exit {
     let options = args.reading.options();
     let input = args.patch.as_deref();
     let tree = args.root.as_deref().map(io::open_root).transpose()?;
-    let reply = io::read_patch(input, &options)?;
+    let mut file = io::open(input)?;
+    #[cfg(unix)]
+    if let Some(lines) = (args.numstat && tree.is_none()).then(|| crate::sweep::numstat(&mut file, &options)).flatten()
+    {
+        return io::print(&lines).map(|()| 0);
+    }
+    let reply = io::read_from(&mut file, input, options.limits.capped().patch_bytes)?;
     let patch = crate::parse(&reply, &options);
     let report = crate::stat(&patch, tree.as_ref().map(|tree| tree as &dyn Tree), &options);
     if args.numstat {
-        io::print(&count::numstat(&patch, &report.files))?;
+        let mut lines = Vec::new();
+        patch.files().iter().zip(&report.files).for_each(|(file, stat)| count::numstat(&mut lines, file, stat.removed));
+        io::print(&lines)?;
     } else if !args.output.json && !report.files.is_empty() {
         io::print(table(&report).as_bytes())?;
     }

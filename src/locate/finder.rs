@@ -136,7 +136,7 @@ impl<'f> Finder<'f> {
                 let line = self.file.text(at + offset);
                 budget = budget.saturating_sub(1 + line.len() / 256);
                 if rung.key(line) == probe {
-                    budget = budget.saturating_sub(block.len());
+                    budget = budget.saturating_sub(4 * block.len());
                     found = self.matches_at(block, rung, at).then_some(at);
                 }
             }

@@ -212,7 +212,14 @@ impl<'p> Matcher<'_, 'p> {
 
     /// The first match on the strictest rung that has one.
     fn climb(&mut self, ladder: &[Rung], block: &[&[u8]], starts: std::ops::Range<usize>) -> Option<(usize, Rung)> {
-        ladder.iter().find_map(|&rung| Some((self.finder.first(block, rung, starts.clone())?, rung)))
+        let mut try_rung = |&rung: &Rung| Some((self.finder.first(block, rung, starts.clone())?, rung));
+        let (strictest, looser) = ladder.split_first()?;
+        try_rung(strictest).or_else(|| {
+            // Each rung accepts all that those before it do, so a miss on the last settles them all.
+            let (loosest, between) = looser.split_last()?;
+            let fallback = try_rung(loosest)?;
+            between.iter().find_map(try_rung).or(Some(fallback))
+        })
     }
 }
 

@@ -6,8 +6,11 @@ use super::shape::Shape;
 use crate::ast::{Hunk, LineKind};
 use crate::diagnostic::{Code, Diagnostic, Difference, Nearest};
 use crate::text::{plural, shown, shown_from};
+use bstr::ByteSlice;
 use std::cmp::Reverse;
+use std::ops::Range;
 
+const MOST_LINES_SHOWN: usize = 14;
 const MOST_PROBES: usize = 8;
 const PLACES_PER_PROBE: usize = 6;
 /// How far a skipped or invented run of lines is looked for.
@@ -46,8 +49,8 @@ impl Matcher<'_, '_> {
         scored.max().filter(|(score, ..)| *score >= 250).map(|(.., line)| line)
     }
 
-    /// `at` is where the match begins, `line` the line to centre on, and `expected` what the patch has there.
-    fn nearest(&self, at: usize, line: usize, expected: Option<&[u8]>) -> Option<Box<Nearest>> {
+    /// `matched` is the closest match, `line` the line in it to show, and `expected` what the patch has there.
+    fn nearest(&self, matched: Range<usize>, line: usize, expected: Option<&[u8]>) -> Option<Box<Nearest>> {
         let file = self.finder.file;
         let found = (line < file.len()).then(|| file.text(line));
         let difference = expected.map(|expected| {
@@ -58,9 +61,10 @@ impl Matcher<'_, '_> {
                 found: found.map(|found| shown_from(found, focus)),
             }
         });
-        let lines = line.min(file.len()).saturating_sub(3)..file.len().min(line + 5);
+        let lines = line.min(file.len()).saturating_sub(3)
+            ..file.len().min(matched.end.clamp(line + 4, line + MOST_LINES_SHOWN));
         let (first_line, lines) = (lines.start + 1, lines.map(|line| shown(file.text(line))).collect());
-        Some(Box::new(Nearest { line: at + 1, difference, first_line, lines }))
+        Some(Box::new(Nearest { line: matched.start + 1, difference, first_line, lines }))
     }
 
     pub(super) fn missing_anchor(&mut self, anchor: &[u8], from: usize) -> Diagnostic {
@@ -69,12 +73,12 @@ impl Matcher<'_, '_> {
             Some(line) => (
                 format!("is at line {}, but the search for it began at line {}", line + 1, from + 1),
                 "put hunks and anchors in the order of the file, and name each anchor once",
-                self.nearest(line, line, None),
+                self.nearest(line..line, line, None),
             ),
             None => (
                 "is not a line of the file".into(),
                 "after `@@ `, copy a whole line from above the change, or write a bare `@@`",
-                self.most_similar(anchor, from).and_then(|line| self.nearest(line, line, Some(anchor))),
+                self.most_similar(anchor, from).and_then(|line| self.nearest(line..line, line, Some(anchor))),
             ),
         };
         let problem = Diagnostic::new(Code::AnchorNotFound, format!("the anchor `{}` {why}", shown(anchor)));
@@ -87,7 +91,7 @@ impl Matcher<'_, '_> {
             at + 1
         );
         let help = "indent every line as the file does, after the one character of prefix (space, `+` or `-`)";
-        let nearest = self.nearest(at, at + offset, Some(shape.old[offset]));
+        let nearest = self.nearest(at..at + shape.old.len(), at + offset, Some(shape.old[offset]));
         point_at(Diagnostic { nearest, ..Diagnostic::new(Code::IndentMismatch, why).help(help) }, hunk, shape, offset)
     }
 
@@ -103,7 +107,7 @@ impl Matcher<'_, '_> {
             let problem =
                 missing(format!("nothing like this hunk is in the file, which has {}", plural(self.len(), "line")));
             let help = "check the path, then read the file and copy the context and `-` lines from it";
-            return Diagnostic { nearest: self.nearest(around, around, None), ..problem.help(help) };
+            return Diagnostic { nearest: self.nearest(around..around, around, None), ..problem.help(help) };
         };
         let differs =
             |rung| (0..old.len()).find(|&offset| !self.finder.matches_at(&old[offset..=offset], rung, at + offset));
@@ -120,14 +124,21 @@ impl Matcher<'_, '_> {
                 )
             };
             return Diagnostic {
-                nearest: self.nearest(at, at, None),
+                nearest: self.nearest(at..at + old.len(), at, None),
                 ..missing(format!("the hunk matches at line {}, {place}", at + 1)).help(help)
             };
         };
-        let problem =
-            missing("the hunk's context and `-` lines are not in the file".into()).help(self.advice(old, at, offset));
+        let absent = old
+            .iter()
+            .filter(|text| !trim(text).is_empty() && self.finder.occurrences(text, at, 4).0.is_empty())
+            .count();
+        let why = match absent {
+            0 => "the hunk's context and `-` lines are not together in the file".into(),
+            _ => format!("the file lacks {absent} of the hunk's {}", plural(old.len(), "context or `-` line")),
+        };
+        let problem = missing(why).help(self.advice(old, at, offset));
         point_at(
-            Diagnostic { nearest: self.nearest(at, at + offset, Some(old[offset])), ..problem },
+            Diagnostic { nearest: self.nearest(at..at + old.len(), at + offset, Some(old[offset])), ..problem },
             hunk,
             shape,
             offset,
@@ -192,6 +203,12 @@ impl Matcher<'_, '_> {
             return "this line of the file itself begins with `+` or `-`, so it needs its own prefix before that"
                 .into();
         }
+        let unnumbered = trim(expected).trim_start_with(|first| first.is_ascii_digit());
+        if unnumbered.len() < trim(expected).len()
+            && trim(unnumbered.trim_start_with(|first| ":|".contains(first))) == trim(found)
+        {
+            return "remove the line numbers from the start of the hunk's lines".into();
+        }
         let resumes = &old[offset..old.len().min(offset + 2)];
         let skipped = (1..REACH).find(|skip| self.finder.matches_at(resumes, Rung::Trimmed, line + skip));
         if let Some(skipped) = skipped.filter(|_| offset > 0 && resumes.iter().any(|text| !trim(text).is_empty())) {
@@ -204,9 +221,14 @@ impl Matcher<'_, '_> {
         let is_extra =
             old[offset + 1..].iter().take(REACH).any(|later| trim(later) == trim(found) && !trim(found).is_empty());
         let elsewhere = self.finder.occurrences(expected, line, 1).0.first().copied();
+        let wanted = pairs(trim(expected));
+        let nearby = line.saturating_sub(3)..file.len().min(line + MOST_LINES_SHOWN);
+        let (likeness, lookalike) =
+            nearby.map(|near| (likeness(wanted, pairs(trim(file.text(near)))), near)).max().unwrap_or_default();
         match elsewhere {
             _ if trim(expected).is_empty() => "the file has no blank line there: remove it, or mark it with `+` if it is new".into(),
-            Some(other) => format!("the patch's line is at line {} of the file, not here: copy the lines in the file's order, leaving none out", other + 1),
+            Some(other) => format!("the patch's line is at line {} of the file, not here: copy a run of lines as the file has them, leaving none out", other + 1),
+            None if likeness >= 600 => format!("if line {} of the file is meant, copy it exactly; if this is a changed or new line, mark it with `+`", lookalike + 1),
             None if is_extra => "the file does not have the patch's line: remove it, or mark it with `+` if it is new".into(),
             None => "the file does not have the patch's line: copy context and `-` lines exactly, and mark changed or new lines with `+`".into(),
         }

@@ -90,8 +90,9 @@ impl Source for DiskTree {
         };
         let mut content = Vec::new();
         if metadata.len() <= limit as u64 {
-            content.reserve_exact(metadata.len() as usize);
-            file.take(limit as u64 + 1).read_to_end(&mut content)?;
+            content.reserve_exact(metadata.len() as usize + 1);
+            // The standard file reads into memory that it need not clear first.
+            file.into_std().take(limit as u64 + 1).read_to_end(&mut content)?;
         }
         if metadata.len().max(content.len() as u64) > limit as u64 {
             return Err(io::ErrorKind::FileTooLarge.into());
