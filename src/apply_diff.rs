@@ -37,7 +37,8 @@ pub fn apply_diff(text: Option<&str>, diff: &str, dialect: Dialect) -> Result<St
     let settings = Settings { rules: Rules::of(dialect), unidiff_zero: false, is_crlf_diff: diff.contains("\r\n") };
     let mut problems = patch.diagnostics.clone();
     let content = patch.files.first().filter(|_| patch.is_valid()).and_then(|file| match text {
-        Some(text) => locate::apply(text.as_bytes(), &file.hunks, settings, &mut problems).map(|(content, _)| content),
+        Some(text) => locate::apply(text.as_bytes(), &file.hunks, settings, &mut problems)
+            .map(|(pieces, _)| pieces.slices(text.as_bytes()).concat()),
         None => Some(locate::new_file(&file.hunks, settings)),
     });
     // Whole lines of two UTF-8 texts are UTF-8.

@@ -34,6 +34,7 @@ mod ast;
 #[cfg(feature = "cli")]
 #[doc(hidden)]
 pub mod cli;
+mod content;
 mod convert;
 mod count;
 mod diagnostic;

@@ -4,7 +4,6 @@ use crate::scan;
 use bstr::ByteSlice;
 use std::borrow::Cow;
 use std::fmt::Write;
-use std::ops::Range;
 
 pub(crate) const BOM: &[u8] = b"\xEF\xBB\xBF";
 
@@ -118,15 +117,15 @@ impl<'a> FileLines<'a> {
         self.bytes
     }
 
-    /// The lines with their endings.
     #[inline]
-    pub fn slice(&self, lines: Range<usize>) -> &'a [u8] {
-        &self.bytes[self.bounds[lines.start] as usize..self.bounds[lines.end] as usize]
+    pub fn offset(&self, line: usize) -> usize {
+        self.bounds[line] as usize
     }
 
+    /// The line with its ending.
     #[inline]
     pub fn raw(&self, line: usize) -> &'a [u8] {
-        self.slice(line..line + 1)
+        &self.bytes[self.offset(line)..self.offset(line + 1)]
     }
 
     #[inline]

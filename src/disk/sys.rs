@@ -2,7 +2,7 @@
 
 use crate::tree::{DiskTree, File, Kind, Source, os_path};
 use cap_std::fs::{Dir, OpenOptions};
-use std::io::{self, Write};
+use std::io::{self, IoSlice, Write};
 
 pub(super) fn rename(dir: &Dir, from: &[u8], to: &[u8]) -> io::Result<()> {
     dir.rename(os_path(from), dir, os_path(to))
@@ -92,7 +92,17 @@ pub(super) fn create(dir: &Dir, path: &[u8], file: &File) -> io::Result<std::fs:
 }
 
 pub(super) fn fill(mut handle: std::fs::File, file: &File, syncs: bool) -> io::Result<()> {
-    handle.write_all(&file.content)?;
+    let mut slices: Vec<_> = file.content.slices().into_iter().map(IoSlice::new).collect();
+    let mut rest = &mut slices[..];
+    IoSlice::advance_slices(&mut rest, 0);
+    while !rest.is_empty() {
+        match handle.write_vectored(rest) {
+            Ok(0) => return Err(io::ErrorKind::WriteZero.into()),
+            Ok(written) => IoSlice::advance_slices(&mut rest, written),
+            Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
+            Err(error) => return Err(error),
+        }
+    }
     #[cfg(unix)]
     if let Some((owner, wanted)) = file.owner.zip(permissions(file)) {
         use std::os::unix::fs::{MetadataExt, PermissionsExt, fchown};

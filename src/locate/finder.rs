@@ -7,15 +7,18 @@
 use super::rules::{Rung, trim};
 use crate::text::FileLines;
 use foldhash::HashMap;
-use std::hash::BuildHasher;
+use std::hash::{BuildHasher, Hasher};
 use std::ops::Range;
 
 /// Odd, so that multiplying by it loses nothing.
 const BASE: u64 = 0x9E37_79B9_7F4A_7C15;
 const MOST_WINDOW_TABLES: usize = 32;
 
+#[inline(always)]
 fn hash(key: &[u8]) -> u64 {
-    foldhash::quality::FixedState::with_seed(1).hash_one(key)
+    let mut hasher = foldhash::fast::FixedState::with_seed(1).build_hasher();
+    hasher.write(key);
+    hasher.finish()
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -33,7 +36,7 @@ struct Table {
 
 impl Table {
     fn new(hashes: impl DoubleEndedIterator<Item = u64> + ExactSizeIterator + Clone) -> Self {
-        let groups = (hashes.len() / 2).max(2).next_power_of_two();
+        let groups = (hashes.len() / 4).max(2).next_power_of_two();
         let mut table =
             Table { shift: 64 - groups.ilog2(), group_starts: vec![0; groups + 1], lines: vec![0; hashes.len()] };
         hashes.clone().for_each(|hash| table.group_starts[(hash >> table.shift) as usize] += 1);
@@ -101,7 +104,7 @@ pub(crate) struct Finder<'f> {
 impl<'f> Finder<'f> {
     /// `searches` is roughly how many blocks will be looked for.
     pub fn new(file: &'f FileLines<'f>, searches: usize) -> Self {
-        let budget = 64 + if searches <= 8 { 8 * file.len() } else { file.len() / 2 };
+        let budget = 64 + if searches <= 8 { 8 * file.len() } else { file.len() / 16 };
         Self {
             file,
             budgets: [budget; Rung::COUNT],
@@ -173,7 +176,7 @@ impl<'f> Finder<'f> {
         for (offset, line) in block.iter().enumerate() {
             let line_hash = hash(&rung.key(line));
             wanted = extend(wanted, line_hash);
-            if rarest.is_none_or(|(group, _)| group.len() > 4) {
+            if rarest.is_none_or(|(group, _)| group.len() > 8) {
                 let group = index.lines.group(extend(0, line_hash));
                 rarest = rarest.filter(|(rarest, _)| rarest.len() <= group.len()).or(Some((group, offset)));
             }

@@ -12,6 +12,7 @@ pub(crate) use rules::{Rules, Rung};
 pub(crate) use splice::new_file;
 
 use crate::ast::{Hunk, LineKind};
+use crate::content::Pieces;
 use crate::count::Placement;
 use crate::diagnostic::{Code, Diagnostic, Severity};
 use crate::extract::decode::utf16_order;
@@ -38,7 +39,7 @@ pub(crate) fn apply(
     hunks: &[Hunk<'_>],
     settings: Settings,
     problems: &mut Vec<Diagnostic>,
-) -> Option<(Vec<u8>, Vec<Placement>)> {
+) -> Option<(Pieces, Vec<Placement>)> {
     let rules = settings.rules;
     if let Some(problem) = encoding_fault(content, hunks, rules) {
         problems.push(problem);
@@ -81,7 +82,7 @@ pub(crate) fn apply(
         };
         problems.extend(matcher.remarks.drain(..).map(located));
     }
-    (placements.len() == hunks.len()).then(|| (splice.finish(bom), placements))
+    (placements.len() == hunks.len()).then(|| (splice.finish(bom.len()), placements))
 }
 
 fn encoding_fault(content: &[u8], hunks: &[Hunk<'_>], rules: &Rules) -> Option<Diagnostic> {

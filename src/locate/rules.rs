@@ -25,8 +25,12 @@ pub(crate) enum Rung {
 impl Rung {
     pub const COUNT: usize = 7;
 
-    #[inline]
+    #[inline(always)]
     pub fn key(self, line: &[u8]) -> Cow<'_, [u8]> {
+        if self == Rung::Exact { Cow::Borrowed(line) } else { self.loose_key(line) }
+    }
+
+    fn loose_key(self, line: &[u8]) -> Cow<'_, [u8]> {
         let python = |character: char| character.is_whitespace() || ('\u{1C}'..='\u{1F}').contains(&character);
         Cow::Borrowed(match self {
             Rung::Exact => line,

@@ -3,7 +3,8 @@
 use super::rules::{Endings, FinalNewline, Rung};
 use super::{Found, Settings};
 use crate::ast::{Hunk, LineKind};
-use crate::text::{BOM, Ending, FileLines, lacks_final_newline};
+use crate::content::Pieces;
+use crate::text::{Ending, FileLines, lacks_final_newline, without_bom};
 use bstr::ByteSlice;
 use std::ops::Range;
 
@@ -102,39 +103,35 @@ impl<'f, 'p> Splice<'f, 'p> {
         }
     }
 
-    pub fn finish(mut self, bom: &[u8]) -> Vec<u8> {
+    /// `bom` is the length of what comes before the first line.
+    pub fn finish(mut self, bom: usize) -> Pieces {
         self.edits.sort_by_key(|edit| (edit.replaced.start, !edit.replaced.is_empty()));
         let file = self.file;
-        let added_bytes: usize = self.added.iter().map(|(text, _)| text.len() + 2).sum();
-        let mut out = Vec::with_capacity(bom.len() + file.bytes().len() + added_bytes + 2);
-        out.extend_from_slice(bom);
+        let mut out = Pieces::default();
+        out.keep(0..bom);
         // Every line is written with an ending, and the last is taken back if the file is to have none.
         let mut last_ending = Ending::None;
         let mut copied = 0;
         let end = Edit { replaced: file.len()..file.len(), added: 0..0 };
         for edit in self.edits.iter().chain([&end]) {
             if edit.replaced.start > copied {
-                out.extend_from_slice(file.slice(copied..edit.replaced.start));
+                out.keep(bom + file.offset(copied)..bom + file.offset(edit.replaced.start));
                 last_ending = file.ending(edit.replaced.start - 1);
                 if last_ending == Ending::None {
                     let following = self.added[edit.added.clone()].first().map(|(_, ending)| *ending);
                     last_ending = following.unwrap_or_else(|| self.ending_at(&end.replaced));
-                    out.extend_from_slice(last_ending.as_bytes());
+                    out.add(last_ending.as_bytes());
                 }
             }
             for (text, ending) in &self.added[edit.added.clone()] {
-                out.extend_from_slice(if out == BOM && !bom.is_empty() {
-                    text.strip_prefix(BOM).unwrap_or(text)
-                } else {
-                    text
-                });
-                out.extend_from_slice(ending.as_bytes());
+                out.add(if bom > 0 && out.len() == bom { without_bom(text) } else { text });
+                out.add(ending.as_bytes());
                 last_ending = *ending;
             }
             copied = copied.max(edit.replaced.end);
         }
         if !self.has_final_newline {
-            out.truncate(out.len() - last_ending.as_bytes().len());
+            out.shorten(last_ending.as_bytes().len());
         }
         out
     }

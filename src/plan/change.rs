@@ -31,12 +31,12 @@ impl Change {
 
     /// The content before, or `None` for an added file.
     pub fn old_content(&self) -> Option<&[u8]> {
-        self.old.as_ref().map(|file| file.content.as_slice())
+        self.old.as_ref().map(|file| &file.content[..])
     }
 
     /// The content after, or `None` for a deleted file.
     pub fn new_content(&self) -> Option<&[u8]> {
-        self.new.as_ref().map(|file| file.content.as_slice())
+        self.new.as_ref().map(|file| &file.content[..])
     }
 
     /// The mode before and after.

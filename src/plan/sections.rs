@@ -350,12 +350,12 @@ impl<'r> Planner<'r> {
         } else if file.hunks.is_empty() {
             old.clone()
         } else {
-            let Some((content, placements)) = locate::apply(&old.content, &file.hunks, settings, &mut self.problems)
+            let Some((pieces, placements)) = locate::apply(&old.content, &file.hunks, settings, &mut self.problems)
             else {
                 return Ok(None);
             };
             stat.placements = placements;
-            old.with_content(content)
+            File { content: old.content.edited(pieces), ..*old }
         };
         let limit = self.options.limits.capped().file_bytes;
         if new.content.len() > limit {

@@ -44,12 +44,12 @@ impl MemoryTree {
 
     /// The content at `path`.
     pub fn get(&self, path: impl AsRef<[u8]>) -> Option<&[u8]> {
-        self.files.get(&key(path.as_ref())).map(|file| file.content.as_slice())
+        self.files.get(&key(path.as_ref())).map(|file| &file.content[..])
     }
 
     /// Each file's path, content and mode, ordered by path.
     pub fn iter(&self) -> impl Iterator<Item = (&[u8], &[u8], Mode)> {
-        self.files.iter().map(|(path, file)| (path.as_slice(), file.content.as_slice(), file.mode))
+        self.files.iter().map(|(path, file)| (path.as_slice(), &file.content[..], file.mode))
     }
 
     fn below<'t>(&'t self, folder: &[u8]) -> impl Iterator<Item = &'t [u8]> + use<'t> {

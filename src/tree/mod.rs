@@ -16,8 +16,8 @@ impl Tree for MemoryTree {}
 
 mod sealed {
     use crate::ast::Mode;
+    use crate::content::Content;
     use std::io;
-    use std::sync::Arc;
 
     #[derive(Clone, Copy, Debug, PartialEq, Eq)]
     pub enum Kind {
@@ -39,18 +39,18 @@ mod sealed {
 
     #[derive(Clone, Debug, PartialEq, Eq)]
     pub struct File {
-        pub content: Arc<Vec<u8>>,
+        pub content: Content,
         pub mode: Mode,
         pub owner: Option<Owner>,
     }
 
     impl File {
         pub fn new(content: Vec<u8>, mode: Mode) -> Self {
-            Self { content: Arc::new(content), mode, owner: None }
+            Self { content: Content::new(content), mode, owner: None }
         }
 
         pub fn with_content(&self, content: Vec<u8>) -> Self {
-            Self { content: Arc::new(content), ..*self }
+            Self { content: Content::new(content), ..*self }
         }
 
         /// Whether git would call them the same.

@@ -1,0 +1,41 @@
+//! On Linux, links the C library into the release build of the command.
+//!
+//! Loading shared libraries takes longer than applying a small patch does. Cargo has no stable way to ask for
+//! `crt-static` on one binary, so this shadows the shared libraries with linker scripts that name the static
+//! ones. It does so only if a trial program links and runs that way. Set `HUNKIT_DYNAMIC` to opt out.
+
+use std::path::PathBuf;
+use std::process::Command;
+use std::{env, fs};
+
+const SHADOWED: [&str; 7] = ["c", "m", "dl", "rt", "util", "pthread", "gcc_s"];
+const STATIC_LIBRARIES: &str = "GROUP(-l:libc.a -l:libm.a -l:libgcc_eh.a -l:libgcc.a)\n";
+
+fn main() {
+    println!("cargo::rerun-if-changed=build.rs");
+    println!("cargo::rerun-if-env-changed=HUNKIT_DYNAMIC");
+    for argument in static_link_arguments().into_iter().flatten() {
+        println!("cargo::rustc-link-arg-bins={argument}");
+    }
+}
+
+fn static_link_arguments() -> Option<[String; 2]> {
+    let variable = |name| env::var(name).unwrap_or_default();
+    let is_plain_release = variable("PROFILE") == "release"
+        && variable("TARGET") == variable("HOST")
+        && variable("TARGET").ends_with("-linux-gnu")
+        && !variable("CARGO_FEATURE_CLI").is_empty()
+        && ["HUNKIT_DYNAMIC", "CARGO_ENCODED_RUSTFLAGS", "RUSTC_LINKER"]
+            .into_iter()
+            .all(|name| variable(name).is_empty());
+    let folder = PathBuf::from(variable("OUT_DIR"));
+    is_plain_release.then_some(())?;
+    SHADOWED.iter().try_for_each(|name| fs::write(folder.join(format!("lib{name}.so")), STATIC_LIBRARIES)).ok()?;
+    let arguments = [format!("-L{}", folder.to_str()?), "-static-pie".into()];
+    let (source, program) = (folder.join("trial.rs"), folder.join("trial"));
+    fs::write(&source, "fn main() { assert!(std::thread::spawn(|| panic!()).join().is_err()) }").ok()?;
+    let mut rustc = Command::new(variable("RUSTC"));
+    rustc.arg(source).arg("-o").arg(&program).args(arguments.iter().map(|argument| format!("-Clink-arg={argument}")));
+    let succeeds = |command: &mut Command| command.output().is_ok_and(|output| output.status.success());
+    (succeeds(&mut rustc) && succeeds(&mut Command::new(program))).then_some(arguments)
+}

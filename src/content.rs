@@ -1,0 +1,109 @@
+//! A file's bytes. An edited file is held as pieces of the old one until someone needs it whole, which
+//! writing it to disk does not: that halves the memory, and the time spent getting it from the kernel.
+
+use std::ops::{Deref, Range};
+use std::sync::{Arc, OnceLock};
+
+/// New content as a list of ranges.
+#[derive(Debug, Default)]
+pub struct Pieces {
+    /// Each is a range of the old content or, if flagged, of `added`.
+    ranges: Vec<(bool, Range<usize>)>,
+    added: Vec<u8>,
+    length: usize,
+}
+
+impl Pieces {
+    pub fn len(&self) -> usize {
+        self.length
+    }
+
+    pub fn keep(&mut self, old: Range<usize>) {
+        self.push(false, old);
+    }
+
+    pub fn add(&mut self, bytes: &[u8]) {
+        self.added.extend_from_slice(bytes);
+        self.push(true, self.added.len() - bytes.len()..self.added.len());
+    }
+
+    fn push(&mut self, is_added: bool, range: Range<usize>) {
+        self.length += range.len();
+        match self.ranges.last_mut() {
+            _ if range.is_empty() => {}
+            Some((was_added, last)) if *was_added == is_added && last.end == range.start => last.end = range.end,
+            _ => self.ranges.push((is_added, range)),
+        }
+    }
+
+    /// Takes back the end of the last piece.
+    pub fn shorten(&mut self, by: usize) {
+        if let Some((_, last)) = self.ranges.last_mut() {
+            last.end -= by;
+            self.length -= by;
+        }
+    }
+
+    pub fn slices<'a>(&'a self, old: &'a [u8]) -> Vec<&'a [u8]> {
+        self.ranges.iter().map(|(is_added, range)| &if *is_added { &self.added } else { old }[range.clone()]).collect()
+    }
+}
+
+#[derive(Debug)]
+enum Form {
+    Whole(Vec<u8>),
+    Edited { old: Content, pieces: Pieces, whole: OnceLock<Vec<u8>> },
+}
+
+#[derive(Clone, Debug)]
+pub struct Content(Arc<Form>);
+
+impl Content {
+    pub fn new(bytes: Vec<u8>) -> Self {
+        Self(Arc::new(Form::Whole(bytes)))
+    }
+
+    pub fn edited(&self, pieces: Pieces) -> Self {
+        match &*self.0 {
+            Form::Whole(_) => Self(Arc::new(Form::Edited { old: self.clone(), pieces, whole: OnceLock::new() })),
+            // A chain of edits must not keep every version alive.
+            Form::Edited { .. } => Self::new(pieces.slices(self).concat()),
+        }
+    }
+
+    pub fn len(&self) -> usize {
+        match &*self.0 {
+            Form::Whole(bytes) => bytes.len(),
+            Form::Edited { pieces, .. } => pieces.len(),
+        }
+    }
+
+    pub fn slices(&self) -> Vec<&[u8]> {
+        match &*self.0 {
+            Form::Whole(bytes) => vec![bytes],
+            Form::Edited { old, pieces, .. } => pieces.slices(old),
+        }
+    }
+}
+
+impl Deref for Content {
+    type Target = [u8];
+
+    fn deref(&self) -> &[u8] {
+        match &*self.0 {
+            Form::Whole(bytes) => bytes,
+            Form::Edited { whole, .. } => whole.get_or_init(|| self.slices().concat()),
+        }
+    }
+}
+
+impl PartialEq for Content {
+    fn eq(&self, other: &Self) -> bool {
+        let (whole, pieced) = if matches!(*self.0, Form::Whole(_)) { (self, other) } else { (other, self) };
+        let are_equal =
+            || pieced.slices().iter().try_fold(&whole[..], |rest, slice| rest.strip_prefix(*slice)).is_some();
+        Arc::ptr_eq(&self.0, &other.0) || (self.len() == other.len() && are_equal())
+    }
+}
+
+impl Eq for Content {}
