@@ -1,6 +1,7 @@
 //! The `@@ -1,2 +1,3 @@` line, which both formats can carry.
 
 use crate::ast::{Counts, StatedRanges};
+use bstr::ByteSlice;
 use nom::bytes::complete::{tag, take_while};
 use nom::character::complete::{char, u32 as number};
 use nom::combinator::opt;
@@ -33,13 +34,15 @@ pub(crate) fn numbered(line: &[u8]) -> Option<(StatedRanges, &[u8])> {
         .then_some((StatedRanges { old_start, old_count, new_start, new_count }, heading))
 }
 
-/// What is left of the text after `@@ ` without a closing `@@` or a `...` placeholder.
-pub(crate) fn without_closing(text: &[u8]) -> &[u8] {
-    let text = text.strip_prefix(b"... @@ ").unwrap_or(text);
-    match text.strip_suffix(b"@@").filter(|open| open.is_empty() || open.ends_with(b" ")).map(<[u8]>::trim_ascii_end) {
-        Some(b"...") => b"",
-        Some(open) => open,
-        None => text,
+/// What is left of the text after `@@ ` without closing `@@`s and `...` placeholders.
+pub(crate) fn without_closing(mut text: &[u8]) -> &[u8] {
+    loop {
+        text = text.trim_end_with(char::is_whitespace);
+        let open = text.strip_suffix(b"@@").filter(|open| open.is_empty() || open.ends_with(b" "));
+        match text.strip_prefix(b"... @@ ").or(open) {
+            Some(shorter) => text = shorter,
+            None => return if text == b"..." { b"" } else { text },
+        }
     }
 }
 

@@ -43,6 +43,7 @@ struct Section {
     files_before: usize,
     lines: usize,
     has_body: bool,
+    is_in_hunk: bool,
 }
 
 impl Stream {
@@ -102,22 +103,29 @@ impl Stream {
         if let Some((format, start)) = opening {
             self.settle(start);
             self.format = Some(format);
-            self.section = Some(Section { start, files_before: self.files.len(), lines: 0, has_body: false });
+            self.section =
+                Some(Section { start, files_before: self.files.len(), lines: 0, has_body: false, is_in_hunk: false });
         } else if closes {
             self.settle(start);
             self.section = None;
         }
         let Some(section) = &mut self.section else { return };
         section.lines += 1;
-        section.has_body |= is_hunk_header || (self.format == Some(Format::V4a) && matches!(first, Some(b'+' | b'-')));
-        if section.lines <= HEADER_LINES {
-            self.settle(self.next_line);
-        } else if let Some(file) = self.files.last_mut().filter(|_| section.has_body) {
-            match first {
-                Some(b'+') => file.added = file.added.map(|count| count + 1),
-                Some(b'-') => file.removed = file.removed.map(|count| count + 1),
-                _ => file.hunks += usize::from(is_hunk_header),
+        let is_body = matches!(first, Some(b' ' | b'+' | b'-'));
+        if !section.has_body {
+            section.has_body = is_hunk_header || (is_body && self.format == Some(Format::V4a));
+            let header_end = if section.has_body { start } else { self.next_line };
+            if section.lines <= HEADER_LINES {
+                self.settle(header_end);
             }
+        }
+        if let Some((section, file)) =
+            self.section.as_mut().filter(|section| section.has_body).zip(self.files.last_mut())
+        {
+            file.added = file.added.map(|count| count + usize::from(first == Some(b'+')));
+            file.removed = file.removed.map(|count| count + usize::from(first == Some(b'-')));
+            file.hunks += usize::from(is_body && !section.is_in_hunk);
+            section.is_in_hunk = is_body || (section.is_in_hunk && !is_hunk_header);
         }
     }
 

@@ -79,9 +79,9 @@ pub(crate) fn indentation(line: &[u8]) -> &[u8] {
     &line[..line.iter().take_while(|&&byte| byte == b' ' || byte == b'\t').count()]
 }
 
-/// Git's test: a NUL near the start.
+/// Git's test, a NUL near the start; or the BOM of UTF-16.
 pub(crate) fn is_binary(content: &[u8]) -> bool {
-    content[..content.len().min(8000)].contains(&0)
+    content[..content.len().min(8000)].contains(&0) || matches!(content, [0xFF, 0xFE, ..] | [0xFE, 0xFF, ..])
 }
 
 /// A file's lines, by number from 0. Offsets are `u32`; the limits keep every text below 4 GiB.

@@ -1,4 +1,4 @@
-//! Flags that several subcommands share.
+//! Flags that several subcommands share. A doc comment on a group would replace the subcommand's own in `--help`.
 
 use super::io::{self, Trouble};
 use crate::policy::PolicyFile;
@@ -32,7 +32,7 @@ fn ignorable_code(name: &str) -> Result<Code, String> {
     Some(code(name)?).filter(may_warn).ok_or("an error cannot be ignored".into())
 }
 
-/// How a patch is read and placed.
+// How a patch is read and placed.
 #[derive(Args)]
 #[command(next_help_heading = "Reading")]
 pub(super) struct Reading {
@@ -117,7 +117,7 @@ impl Reading {
     }
 }
 
-/// What a patch may change.
+// What a patch may change.
 #[derive(Args)]
 #[command(next_help_heading = "Limits")]
 pub(super) struct Limiting {
@@ -179,7 +179,7 @@ pub(super) enum Messages {
     Github,
 }
 
-/// How results and diagnostics are shown.
+// How results and diagnostics are shown.
 #[derive(Args)]
 #[command(next_help_heading = "Output")]
 pub(super) struct Output {

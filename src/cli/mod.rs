@@ -16,7 +16,7 @@ mod propose;
 mod render;
 mod stat;
 
-pub use render::annotated;
+pub(crate) use render::annotated;
 
 use clap::{CommandFactory, Parser, Subcommand, ValueEnum};
 use io::Trouble;

@@ -64,7 +64,7 @@ pub(super) fn diagnostics(report: &Report, name: &str, style: Messages, least: S
 }
 
 /// One diagnostic as a compiler shows it, in colour.
-pub fn annotated(problem: &Diagnostic, name: &str) -> String {
+pub(crate) fn annotated(problem: &Diagnostic, name: &str) -> String {
     let level = match problem.severity {
         Severity::Error => Level::ERROR,
         Severity::Warning => Level::WARNING,

@@ -290,10 +290,19 @@ impl<'p> Matcher<'_, 'p> {
         if new.iter().all(|line| line.trim_ascii().is_empty()) || new == shape.old {
             return problem;
         }
-        match self.climb(STRICT_RUNGS, &new, 0..self.len()) {
-            Some((at, _)) => Diagnostic { nearest: problem.nearest, ..already_applied(at) },
-            None => problem,
+        let Some((at, _)) = self.climb(STRICT_RUNGS, &new, 0..self.len()) else { return problem };
+        let mut applied = Diagnostic { nearest: problem.nearest.clone(), ..already_applied(at) };
+        if !shape.has(LineKind::Added) {
+            // Context on one side alone is always there, so it proves nothing while the lines to remove are too.
+            let is_one_sided =
+                [shape.lines.first(), shape.lines.last()].iter().flatten().any(|line| line.kind == LineKind::Removed);
+            let removed: Vec<_> = shape.without(LineKind::Context).map(|line| line.text).collect();
+            if is_one_sided && self.climb(STRICT_RUNGS, &removed, 0..self.len()).is_some() {
+                return problem;
+            }
+            applied.message = format!("the file has this hunk's context without its `-` lines, at line {}", at + 1);
         }
+        applied
     }
 
     /// A hunk with no old lines.

@@ -16,7 +16,7 @@ use crate::content::Pieces;
 use crate::count::Placement;
 use crate::diagnostic::{Code, Diagnostic, Severity};
 use crate::extract::decode::utf16_order;
-use crate::text::{BOM, FileLines};
+use crate::text::{BOM, FileLines, without_bom};
 use rules::{Anchors, FinalNewline, Insertion};
 use shape::Shape;
 use splice::Splice;
@@ -45,12 +45,7 @@ pub(crate) fn apply(
         problems.push(problem);
         return None;
     }
-    // A unified diff that spells out the BOM is obeyed. Otherwise the BOM is no part of the first line.
-    let spells_bom = |hunk: &Hunk<'_>| {
-        hunk.lines().find(|line| line.kind != LineKind::Added).is_some_and(|line| line.text.starts_with(BOM))
-    };
-    let ignores_bom = rules.is_careful
-        && !(content.starts_with(BOM) && hunks.iter().any(|hunk| hunk.is_unified() && spells_bom(hunk)));
+    let ignores_bom = rules.is_careful && !is_bom_text(content, hunks);
     let (bom, text) = content.split_at(if ignores_bom && content.starts_with(BOM) { BOM.len() } else { 0 });
     let file = FileLines::new(text);
     let file = if rules.final_newline == FinalNewline::Separator { file.with_empty_last_line() } else { file };
@@ -83,6 +78,17 @@ pub(crate) fn apply(
         problems.extend(matcher.remarks.drain(..).map(located));
     }
     (placements.len() == hunks.len()).then(|| (splice.finish(bom.len()), placements))
+}
+
+/// Whether a BOM is compared like any other text: when a unified diff spells out the file's, or when a hunk
+/// may mean one that is further down.
+fn is_bom_text(content: &[u8], hunks: &[Hunk<'_>]) -> bool {
+    let spells_bom = |hunk: &&Hunk<'_>| {
+        hunk.lines().find(|line| line.kind != LineKind::Added).is_some_and(|line| line.text.starts_with(BOM))
+    };
+    hunks.iter().find(spells_bom).is_some_and(|hunk| {
+        (hunk.is_unified() && content.starts_with(BOM)) || memchr::memmem::find(without_bom(content), BOM).is_some()
+    })
 }
 
 fn encoding_fault(content: &[u8], hunks: &[Hunk<'_>], rules: &Rules) -> Option<Diagnostic> {

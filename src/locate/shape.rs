@@ -26,7 +26,10 @@ impl<'p> Shape<'p> {
 
     fn texts_without(&self, kind: LineKind) -> Vec<&'p [u8]> {
         let mut texts = Vec::with_capacity(self.lines.len());
-        texts.extend(self.without(kind).map(|line| if self.ignores_bom { without_bom(line.text) } else { line.text }));
+        texts.extend(self.without(kind).map(|line| line.text));
+        if let Some(first) = texts.first_mut().filter(|_| self.ignores_bom) {
+            *first = without_bom(first);
+        }
         texts
     }
 

@@ -29,7 +29,7 @@ pub(super) struct Slot {
     at_commit_start: Option<(usize, Option<Held>)>,
     /// Whether the tree has a folder here, which the patch must empty to put a file in its place.
     pub is_folder: bool,
-    /// The last section to put a file here.
+    /// The last section to change it.
     pub section: usize,
 }
 
@@ -122,13 +122,12 @@ impl<'t> Overlay<'t> {
         }
     }
 
-    /// Returns what was there.
-    pub fn set(&mut self, slot: usize, held: Option<Held>) -> Option<Held> {
+    pub fn set(&mut self, slot: usize, held: Option<Held>, section: usize) {
         let slot = &mut self.slots[slot];
         if slot.at_commit_start.as_ref().is_none_or(|(commit, _)| *commit != self.commit) {
             slot.at_commit_start = Some((self.commit, slot.now.clone()));
         }
-        std::mem::replace(&mut slot.now, held)
+        (slot.now, slot.section) = (held, section);
     }
 
     fn link_target(&mut self, path: &[u8], view: View<'_>) -> Step<Option<Vec<u8>>> {
@@ -219,7 +218,9 @@ impl<'t> Overlay<'t> {
         let mut is_moved_away = vec![false; self.slots.len()];
         (0..self.slots.len()).filter_map(source_of).for_each(|(source, is_copy)| is_moved_away[source] |= !is_copy);
         let (mut changes, mut replacements) = (Vec::new(), Vec::new());
-        for (index, slot) in self.slots.iter().enumerate() {
+        let mut in_patch_order: Vec<_> = self.slots.iter().enumerate().collect();
+        in_patch_order.sort_by_key(|(_, slot)| slot.section);
+        for (index, slot) in in_patch_order {
             let after = slot.now.as_ref().map(|held| held.file.clone());
             let mut own = Replacement { path: slot.path.clone(), before: slot.before.clone(), after };
             if !Replacement::are_same(own.before.as_ref(), own.after.as_ref()) {

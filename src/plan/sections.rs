@@ -201,7 +201,7 @@ impl<'r> Planner<'r> {
             return Ok(held);
         }
         let held = self.existing(slot, written)?;
-        self.overlay.set(slot, None);
+        self.overlay.set(slot, None, self.section);
         Ok(held)
     }
 
@@ -209,7 +209,6 @@ impl<'r> Planner<'r> {
     fn create(&mut self, file: &FilePatch<'_>, mut held: Held, overwrites: bool) -> Step<()> {
         let overwrites = overwrites || self.options.overwrite;
         let slot = self.slot(file, &file.path, overwrites && file.header == Header::V4a, false)?;
-        self.overlay.slots[slot].section = self.section;
         let is_leaving = self.leaving.contains(&self.overlay.slots[slot].path) && !self.set_aside.contains_key(&slot);
         match self.overlay.slots[slot].now.clone() {
             Some(occupant) if is_leaving => drop(self.set_aside.insert(slot, occupant)),
@@ -225,7 +224,7 @@ impl<'r> Planner<'r> {
             }
             _ => {}
         }
-        self.overlay.set(slot, Some(held));
+        self.overlay.set(slot, Some(held), self.section);
         Ok(())
     }
 
@@ -283,8 +282,7 @@ impl<'r> Planner<'r> {
         if new.is_same(&held.file) {
             self.problems.push(no_change(file));
         }
-        self.overlay.slots[slot].section = self.section;
-        self.overlay.set(slot, Some(Held { file: new, ..held }));
+        self.overlay.set(slot, Some(Held { file: new, ..held }), self.section);
         Ok(())
     }
 

@@ -142,7 +142,7 @@ pub(crate) fn between(old: Option<&[u8]>, new: Option<&[u8]>) -> Binary<'static>
     Binary { forward, backward, old_id: id(old), new_id: id(new) }
 }
 
-fn literal(content: &[u8]) -> BinaryBlock<'static> {
+pub(crate) fn literal(content: &[u8]) -> BinaryBlock<'static> {
     let mut buffer = vec![0; zlib_rs::compress_bound(content.len())];
     let (compressed, _) = zlib_rs::compress_slice(&mut buffer, content, zlib_rs::DeflateConfig::default());
     let mut data = Vec::new();

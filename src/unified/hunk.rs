@@ -121,7 +121,7 @@ impl<'a> Reader<'a, '_> {
         }
         let problem = Diagnostic::new(Code::InvalidHunkHeader, "the numbers on this `@@` line cannot be read");
         self.report(problem.at(start..start + line.len()).help("write it as `@@ -START,COUNT +START,COUNT @@`"));
-        text.split_once_str("@@").map_or(b"", |(_, heading)| heading.trim_ascii())
+        text.split_once_str("@@").map_or(b"", |(_, heading)| hunk_header::without_closing(heading.trim_ascii()))
     }
 
     /// Takes in body lines, markers and the empty lines between them.

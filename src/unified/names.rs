@@ -4,9 +4,10 @@ use crate::ast::Bytes;
 use bstr::ByteSlice;
 use nom::branch::alt;
 use nom::bytes::complete::{tag, take_while_m_n};
-use nom::character::complete::{char, digit1, none_of, one_of, space1};
-use nom::combinator::map_opt;
+use nom::character::complete::{char, digit1, one_of, space1};
+use nom::combinator::{map_opt, verify};
 use nom::multi::many0;
+use nom::number::complete::u8 as any_byte;
 use nom::sequence::{delimited, preceded};
 use nom::{IResult, Parser};
 use std::borrow::Cow;
@@ -17,7 +18,7 @@ fn quoted(input: &[u8]) -> IResult<&[u8], Vec<u8>, ()> {
         u8::from_str_radix(digits.to_str().ok()?, 8).ok()
     });
     let named = one_of("abtnvfr\"\\").map(|name| "abtnvfr".find(name).map_or(name as u8, |index| index as u8 + 7));
-    let byte = alt((preceded(char('\\'), alt((octal, named))), none_of("\"\\").map(|byte| byte as u8)));
+    let byte = alt((preceded(char('\\'), alt((octal, named))), verify(any_byte, |byte| !matches!(byte, b'"' | b'\\'))));
     delimited(char('"'), many0(byte), char('"')).parse(input)
 }
 

@@ -247,6 +247,12 @@ impl<'a> Builder<'a, '_> {
                 return;
             }
             anchor = hunk_header::without_closing(anchor);
+            if anchor.trim_ascii_start().starts_with(b"-")
+                && let Some((stated, _)) = hunk_header::numbered(&[b"@@", anchor].concat())
+            {
+                hunk.stated = Some(stated);
+                return;
+            }
         }
         if !anchor.trim_with(char::is_whitespace).is_empty() {
             hunk.anchors.push(Cow::Borrowed(anchor));

@@ -33,10 +33,7 @@ fn hunk(out: &mut Vec<u8>, hunk: &Hunk<'_>) {
         None if hunk.anchors.is_empty() || (hunk.stacked && hunk.anchors.len() == 1) => out.push_str("@@\n"),
         None => {}
     }
-    for anchor in hunk.anchors() {
-        // Readers take one closing `@@` off, and would take numbers for a line hint.
-        marker(out, "@@", &[anchor, if anchor.ends_with(b"@@") { b" @@" } else { b"" }].concat());
-    }
+    hunk.anchors().for_each(|anchor| marker(out, "@@", anchor));
     hunk.lines().for_each(|each| line(out, each));
     if hunk.end_of_file {
         out.push_str(END_OF_FILE);

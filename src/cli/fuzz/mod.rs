@@ -21,7 +21,7 @@ pub(super) enum Command {
     Compare(compare::Args),
 }
 
-/// Which cases to make.
+// Which cases to make.
 #[derive(clap::Args)]
 struct Cases {
     /// The same seed gives the same cases

@@ -1,0 +1,121 @@
+//! Finding the patch in a reply, and the syntax of each format.
+
+use crate::support::{apply, assert_edits, assert_refuses, codes, envelope, unified, v4a};
+use hunkit::Code::*;
+use hunkit::{Options, Stream};
+use serde_json::json;
+
+fn paths(reply: &str) -> Vec<String> {
+    let patch = hunkit::parse(reply.as_bytes(), &Options::default());
+    assert!(patch.is_valid(), "{:?}", patch.diagnostics());
+    patch.files().iter().map(|file| String::from_utf8_lossy(file.path()).into()).collect()
+}
+
+#[test]
+fn every_wrapper_gives_the_same_edit() {
+    for patch in [v4a("@@\n a\n-b\n+c\n"), unified("@@ -1,2 +1,2 @@\n a\n-b\n+c\n")] {
+        let indented: String = patch.lines().map(|line| format!("   {line}\n")).collect();
+        let replies = [
+            format!("<patch>{patch}</patch>"),
+            format!("Sure:\n\n~~~~\n{patch}~~~~\n\nDone."),
+            format!("1. First\n\n   ```\n{indented}   ```\n"),
+            format!("apply_patch <<'PATCH'\n{patch}PATCH\n"),
+            format!("\u{FEFF}{}", patch.replace('\n', "\r\n")),
+            json!({"type": "custom_tool_call", "name": "apply_patch", "input": patch}).to_string(),
+            json!({"type": "function_call", "arguments": json!({"command": ["apply_patch", patch]}).to_string()})
+                .to_string(),
+            json!({"type": "shell_call", "action": {"commands": ["ls", format!("apply_patch <<EOF\n{patch}EOF")]}})
+                .to_string(),
+            format!("I will call:\n```json\n{}\n```\n", json!({"patch": patch})),
+        ];
+        replies.iter().for_each(|reply| assert_edits("a\nb\n", reply, "a\nc\n", &[]));
+    }
+    assert_edits("b\n", &format!("apply_patch '{}'", v4a("-b\n+c\n").trim_end()), "c\n", &[]);
+}
+
+#[test]
+fn a_shell_calls_folder_is_followed() {
+    let script = format!("cd 'my dir' && apply_patch <<'EOF'\n{}EOF", envelope("*** Delete File: f\n"));
+    assert_eq!(paths(&script), ["my dir/f"]);
+    let call =
+        json!({"type": "local_shell_call", "action": {"command": ["bash", "-lc", script], "working_directory": "top"}});
+    assert_eq!(paths(&call.to_string()), ["top/my dir/f"]);
+    assert_eq!(paths(&format!("Afterwards run\ncd build\nto check.\n{}", envelope("*** Delete File: f\n"))), ["f"]);
+}
+
+#[test]
+fn an_operations_diff_cannot_name_another_file() {
+    for diff in ["-a\n*** Delete File: g\n", "-a\n*** Move to: g\n", "*** Begin Patch\n-a\n"] {
+        assert_refuses("a\n", &json!({"type": "update_file", "path": "f", "diff": diff}).to_string(), UnprefixedLine);
+    }
+    assert_eq!(
+        paths(&json!([{"type": "delete_file", "path": "f\n*** Delete File: g"}]).to_string()),
+        ["f\n*** Delete File: g"]
+    );
+    assert_refuses("", r#"{"type": "create_file", "path": "f", "diff": "+a"#, Truncated);
+    assert_refuses("", &"[".repeat(100_000), LimitExceeded);
+}
+
+#[test]
+fn nothing_that_looks_like_a_hunk_is_dropped_in_silence() {
+    let complete = unified("@@ -1 +1 @@\n-a\n+b\n");
+    assert_edits("a\n", &format!("{complete}\nAlso:\n+c\n"), "b\n", &[IgnoredLine]);
+    assert_refuses("a\n", &format!("{complete}\n+ fixes the bug\n"), UnprefixedLine);
+    assert_refuses("a\n", &format!("{complete}\nIn the other file:\n@@ -1 +1 @@\n-x\n+y\n"), MissingHeader);
+    assert_refuses("a\n", &format!("{complete}\nAnd:\n{}", envelope("*** Delete File: g\n")), WrongFormat);
+    assert_refuses("a\n", &format!("{}@@\n-x\n", v4a("-a\n")), MissingHeader);
+    assert_refuses("a\n", &format!("```\n{}```\n", unified("@@ -1 +1,2 @@\n-a\n+b\nc\n")), UnprefixedLine);
+    assert_refuses("a\n", &format!("{complete}--- a/g"), Truncated);
+}
+
+#[test]
+fn other_tools_headers_are_read() {
+    assert_eq!(paths("Index: f\n====\n--- f\t(revision 3)\n+++ f\t(working copy)\n@@ -1 +1 @@\n-a\n+b\n"), ["f"]);
+    assert_eq!(paths("diff -r 12 -r 34 f\n--- a/f\tMon Jan 01\n+++ b/f\tTue Jan 02\n@@ -1 +1 @@\n-a\n+b\n"), ["f"]);
+    assert_eq!(
+        paths("--- old/a b  2020-01-02 10:00:00\n+++ new/a b  2020-01-03 10:00:00\n@@ -1 +1 @@\n-a\n+b\n"),
+        ["a b"]
+    );
+    assert_eq!(paths("diff --git \"a/é\\t\" \"b/é\\t\"\nnew file mode 100644\n"), ["é\t"]);
+    let removal = "--- a/f\t2020-01-02 10:00:00\n+++ b/f\t1970-01-01 00:00:00\n@@ -1 +0,0 @@\n-a\n";
+    assert_eq!(apply(&[("f", "a\n")], removal, &Options::default()).unwrap().0, []);
+}
+
+#[test]
+fn combined_and_context_diffs_are_named() {
+    for (diff, name) in [
+        ("diff --cc f\n--- a/f\n+++ b/f\n@@@ -1 -1 +1 @@@\n- a\n++b\n", "combined"),
+        ("*** f\n--- f\n***************\n*** 1 ****\n! a\n", "context"),
+    ] {
+        assert!(assert_refuses("a\n", diff, UnsupportedDiff).to_string().contains(name));
+    }
+}
+
+#[test]
+fn every_syntax_error_has_its_line_and_column() {
+    let reply = "Steps:\n  *** Begin Patch\n  *** Add File: a\n  +1\n  two\n  *** Update File: b\n  *** End Patch\n";
+    let patch = hunkit::parse(reply.as_bytes(), &Options::default());
+    let found: Vec<_> = patch
+        .diagnostics()
+        .iter()
+        .filter(|problem| problem.span.is_some())
+        .map(|problem| (problem.code, problem.line, problem.column))
+        .collect();
+    assert_eq!(found, [(UnprefixedLine, 5, 3), (EmptyHunk, 6, 3)]);
+}
+
+#[test]
+fn a_stream_counts_as_it_goes_and_cannot_be_applied_unfinished() {
+    let mut stream = Stream::new(Options::default());
+    stream.push(b"*** Begin Patch\n*** Delete File: old\n*** Update File: f\n@@\n");
+    for count in 1..40 {
+        stream.push(b"+x\n-");
+        stream.push(b"y\n");
+        assert_eq!(
+            (stream.files().len(), stream.files()[1].added, stream.files()[1].removed),
+            (2, Some(count), Some(count))
+        );
+    }
+    let refusal = hunkit::plan(&stream.finish(), &hunkit::MemoryTree::new(), &Options::default()).unwrap_err();
+    assert_eq!(codes(refusal.report()), [Truncated]);
+}
