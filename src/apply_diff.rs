@@ -2,6 +2,7 @@
 
 use crate::ast::{Dialect, Format, Patch};
 use crate::count;
+use crate::diagnostic::{Code, Diagnostic};
 use crate::locate::{self, Rules, Settings};
 use crate::ops::Op;
 use crate::options::Options;
@@ -19,10 +20,7 @@ use crate::report::{Refusal, Report};
 pub fn apply_diff(text: Option<&str>, diff: &str, dialect: Dialect) -> Result<String, Refusal> {
     let options = Options::default();
     if text.is_some_and(|text| text.len() > options.limits.file_bytes) || diff.len() > options.limits.patch_bytes {
-        let problem = crate::Diagnostic::new(
-            crate::Code::LimitExceeded,
-            "the text or the diff is larger than the limit of 256 MiB",
-        );
+        let problem = Diagnostic::new(Code::LimitExceeded, "the text or the diff is larger than the limit of 256 MiB");
         return Err(Refusal::new(Report::of_failure(problem)));
     }
     let path = String::from("input");

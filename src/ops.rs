@@ -76,9 +76,9 @@ impl Op {
             // The SDK takes an empty diff as no change.
             let mut later = patch.diagnostics.split_off(problems_before);
             later.retain(|problem| problem.code != Code::EmptyHunk);
-            patch.diagnostics.extend(later.into_iter().chain(v4a::strict::agents(source, envelope, true).err()));
+            patch.diagnostics.extend(later.into_iter().chain(v4a::strict::agents(source, envelope, true)));
         } else if patch.dialect == Dialect::Codex {
-            patch.diagnostics.extend(v4a::strict::codex(source, envelope).err());
+            patch.diagnostics.extend(v4a::strict::codex(source, envelope));
         }
         let name = |name: &String| {
             Cow::Owned(name.as_bytes().replace("\\", if patch.dialect == Dialect::Codex { "\\" } else { "/" }))

@@ -150,8 +150,8 @@ impl Parser<'_> {
             let whole = region.range.start - bom_before(text, region)..region.range.end;
             let judged = if is_script { &patch.envelopes[envelopes_before..] } else { std::slice::from_ref(&whole) };
             let refusals = judged.iter().filter_map(|range| match self.options.dialect {
-                Dialect::Agents => v4a::strict::agents(text, range.clone(), false).err(),
-                _ => v4a::strict::codex(text, range.clone()).err(),
+                Dialect::Agents => v4a::strict::agents(text, range.clone(), false),
+                _ => v4a::strict::codex(text, range.clone()),
             });
             patch.diagnostics.extend(refusals);
         }

@@ -45,7 +45,7 @@ fn apply(arguments: &[OsString]) -> Result<(), (u8, String)> {
     // Codex takes nothing but an envelope, so its check comes before any search for other formats.
     if dialect == Dialect::Codex
         && text.len() <= options.limits.patch_bytes
-        && let Err(problem) = crate::v4a::strict::codex(&text, 0..text.len())
+        && let Some(problem) = crate::v4a::strict::codex(&text, 0..text.len())
     {
         let explanation = crate::stat(&crate::parse(&text, &Options::default()), None, &options);
         let explanation = if explanation.ok {

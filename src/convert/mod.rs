@@ -170,7 +170,7 @@ fn unrepresentable(path: &[u8], what: &str, to: Format, options: &Options) -> Di
     };
     let problem = Diagnostic::new(Code::Unrepresentable, format!("{name} cannot say {what}")).in_file(path);
     if options.lossy {
-        problem.as_severity(Severity::Warning)
+        problem.with_severity(Severity::Warning)
     } else {
         problem.help("keep the patch's format, or pass `--lossy` to leave this out")
     }

@@ -136,7 +136,7 @@ impl Diagnostic {
         Self { help: Some(help.into()), ..self }
     }
 
-    pub(crate) fn as_severity(self, severity: Severity) -> Self {
+    pub(crate) fn with_severity(self, severity: Severity) -> Self {
         Self { severity, ..self }
     }
 

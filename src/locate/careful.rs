@@ -340,7 +340,7 @@ impl<'p> Matcher<'_, 'p> {
                 let problem =
                     Diagnostic::new(Code::AmbiguousMatch, "the hunk has only `+` lines and nothing says where they go");
                 let help = "add the unchanged lines above and below it, or an `@@` anchor, or `*** End of File`";
-                return Err(problem.as_severity(Severity::Error).help(help).into());
+                return Err(problem.with_severity(Severity::Error).help(help).into());
             }
         };
         let found = Found { at, rung: Rung::Exact, shape };
@@ -389,7 +389,7 @@ impl<'p> Matcher<'_, 'p> {
         if let Some(at) = repeated.filter(|_| added.iter().any(|line| !line.trim_ascii().is_empty())) {
             let problem =
                 Diagnostic::new(Code::AlreadyApplied, format!("the added lines repeat those at line {}", at + 1));
-            self.remarks.push(problem.as_severity(Severity::Warning));
+            self.remarks.push(problem.with_severity(Severity::Warning));
         }
     }
 }
@@ -412,6 +412,6 @@ fn ambiguous(lead: &str, matches: &[usize], chosen: Option<usize>) -> Diagnostic
     let help = "copy the lines exactly, and add context, or an `@@` anchor, that only the intended place has";
     Diagnostic {
         candidates,
-        ..problem.help(help).as_severity(if chosen.is_some() { Severity::Warning } else { Severity::Error })
+        ..problem.help(help).with_severity(if chosen.is_some() { Severity::Warning } else { Severity::Error })
     }
 }

@@ -232,6 +232,6 @@ impl<'p> Matcher<'_, 'p> {
 
 fn overlap(at: usize) -> Diagnostic {
     let why = format!("the hunk matches at line {}, but an earlier hunk already changes those lines", at + 1);
-    let problem = Diagnostic::new(Code::OverlappingHunks, why).as_severity(Severity::Error);
+    let problem = Diagnostic::new(Code::OverlappingHunks, why).with_severity(Severity::Error);
     problem.help("merge the two hunks into one, written against the file as it is now")
 }

@@ -258,7 +258,7 @@ impl<'a> Reader<'a, '_> {
                         Code::InvalidHeader,
                         "two names without `rename` lines were read as a rename, as git reads them",
                     );
-                    self.report(problem.as_severity(Severity::Warning).at(file.span.clone()));
+                    self.report(problem.with_severity(Severity::Warning).at(file.span.clone()));
                 }
             }
             _ => file.path = new,
@@ -276,7 +276,7 @@ impl<'a> Reader<'a, '_> {
             !has_sides || (file.header == Header::Git && (!after.is_empty() || file.operation == Operation::Add));
         let problem = if has_body || (has_sides && self.text[self.at..].starts_with(b" ")) {
             let problem = Diagnostic::new(Code::InvalidHunkHeader, "no `@@` line follows the file header");
-            problem.as_severity(Severity::Error).help("begin each hunk with a line such as `@@ -10,3 +10,4 @@`")
+            problem.with_severity(Severity::Error).help("begin each hunk with a line such as `@@ -10,3 +10,4 @@`")
         } else if says_change
             && !stops_in_header
             && (is_complete || (!after.is_empty() && file.operation == Operation::Add))

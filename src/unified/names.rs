@@ -54,7 +54,9 @@ pub(super) fn side(text: &[u8]) -> Side<'_> {
         }
     };
     let note = note.trim_ascii();
-    let is_absent = matches!(&*name, b"/dev/null" | b"a/dev/null" | b"b/dev/null") || note == b"(nonexistent)";
+    // Models put a prefix on `/dev/null` too. A real file of that name has to be quoted.
+    let is_null = *name == *b"/dev/null" || matches!(name, Cow::Borrowed(b"a/dev/null" | b"b/dev/null"));
+    let is_absent = is_null || note == b"(nonexistent)";
     let may_be_absent = note.starts_with(b"1970-01-01") || note.starts_with(b"1969-12-31") || note == b"(revision 0)";
     Side { name: (!is_absent).then_some(name), may_be_absent }
 }

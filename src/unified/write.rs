@@ -72,6 +72,7 @@ fn git_header(out: &mut Vec<u8>, file: &FilePatch<'_>, old: &[u8]) {
 
 fn side(out: &mut Vec<u8>, label: &str, prefix: &str, name: Option<&[u8]>) {
     match name {
+        Some(b"dev/null") => out.push_str(format!("{label}\"{prefix}dev/null\"\n")),
         // The tab tells GNU patch where a name with spaces ends.
         Some(name) => named(out, label, prefix, name, if name.contains(&b' ') { "\t\n" } else { "\n" }),
         None => named(out, label, "", b"/dev/null", "\n"),

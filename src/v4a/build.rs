@@ -268,7 +268,7 @@ impl<'a> Builder<'a, '_> {
             self.after_end_of_file = false;
             let problem = Diagnostic::new(Code::InvalidHunkHeader, "lines follow `*** End of File` without a new `@@`");
             let help = "move `*** End of File` below the hunk's last line, or remove it";
-            self.report(problem.as_severity(Severity::Error).at(span.clone()).help(help));
+            self.report(problem.with_severity(Severity::Error).at(span.clone()).help(help));
         }
         let is_add = self.file.as_ref().is_some_and(|file| file.operation == Operation::Add);
         let syntax = if is_add { BodySyntax::V4aAdd } else { BodySyntax::V4a };

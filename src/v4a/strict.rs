@@ -41,7 +41,7 @@ enum HunkState {
 }
 
 /// The first thing that Codex would say against the syntax, in its own words: callers match on them.
-pub(crate) fn codex(source: &[u8], range: Range<usize>) -> Result<(), Diagnostic> {
+pub(crate) fn codex(source: &[u8], range: Range<usize>) -> Option<Diagnostic> {
     let text = &source[range.clone()];
     let start = range.end - text.trim_start_with(char::is_whitespace).len();
     let lines: Vec<_> = lines_from(&source[..start + trim(text).len()], start).collect();
@@ -54,20 +54,22 @@ pub(crate) fn codex(source: &[u8], range: Range<usize>) -> Result<(), Diagnostic
         lines => lines,
     };
     let (Some(&(first_at, first)), Some(&(last_at, last))) = (lines.first(), lines.last()) else {
-        return Err(refuse(start, b"", NO_END));
+        return Some(refuse(start, b"", NO_END));
     };
     if trim(first) != BEGIN.as_bytes() {
-        return Err(refuse(first_at, first, NO_BEGIN).help("remove everything above `*** Begin Patch`"));
+        return Some(refuse(first_at, first, NO_BEGIN).help("remove everything above `*** Begin Patch`"));
     }
     if trim(last) != END.as_bytes() {
-        return Err(refuse(last_at, last, NO_END).help("make `*** End Patch` the last line"));
+        return Some(refuse(last_at, last, NO_END).help("make `*** End Patch` the last line"));
     }
     let mut check = CodexCheck { within: Within::Envelope, has_environment: false, update: (0, b"") };
     for (index, &(at, line)) in lines.iter().enumerate().skip(1) {
         let line = line.strip_suffix(b"\r").unwrap_or(line);
-        check.line(line, index + 1, at == last_at).map_err(|message| refuse(at, line, message))?;
+        if let Err(message) = check.line(line, index + 1, at == last_at) {
+            return Some(refuse(at, line, message));
+        }
     }
-    Ok(())
+    None
 }
 
 struct CodexCheck<'a> {
@@ -149,7 +151,7 @@ impl<'a> CodexCheck<'a> {
 
 /// The first line that the SDK would refuse, or after which it would drop the rest in silence.
 /// `is_operation` marks an envelope made from JSON operations, whose diffs may be empty.
-pub(crate) fn agents(source: &[u8], range: Range<usize>, is_operation: bool) -> Result<(), Diagnostic> {
+pub(crate) fn agents(source: &[u8], range: Range<usize>, is_operation: bool) -> Option<Diagnostic> {
     use HunkState::*;
     let mut within = Within::Ended;
     let mut section_is_empty = false;
@@ -157,7 +159,7 @@ pub(crate) fn agents(source: &[u8], range: Range<usize>, is_operation: bool) -> 
     let mut is_abandoned = false;
     for (at, line) in lines_from(&source[..range.end], range.start) {
         let line = line.trim_end_with(|last| last == '\r');
-        let fail = |why: &str| Err(refuse(at, line, format!("the Agents SDK {why}: `{}`", shown(line))));
+        let fail = |why: &str| Some(refuse(at, line, format!("the Agents SDK {why}: `{}`", shown(line))));
         if line == END.as_bytes() || is_section_header(line) {
             if within == Within::Update(NoLines) || (section_is_empty && !is_operation) {
                 return fail("refuses an empty hunk or section, which ends at");
@@ -196,5 +198,5 @@ pub(crate) fn agents(source: &[u8], range: Range<usize>, is_operation: bool) -> 
         };
         section_is_empty = false;
     }
-    Ok(())
+    None
 }

@@ -165,12 +165,10 @@ pub fn json_codes(report: &Value) -> Vec<&str> {
     report["diagnostics"].as_array().unwrap().iter().map(|problem| problem["code"].as_str().unwrap()).collect()
 }
 
+type Files = Vec<(String, String)>;
+
 /// The files after the patch, and the warnings.
-pub fn apply(
-    files: &[(&str, &str)],
-    patch: &str,
-    options: &Options,
-) -> Result<(Vec<(String, String)>, Vec<Code>), Refusal> {
+pub fn apply(files: &[(&str, &str)], patch: &str, options: &Options) -> Result<(Files, Vec<Code>), Refusal> {
     let mut tree: MemoryTree = files.iter().copied().collect();
     let plan = hunkit::plan(&hunkit::parse(patch.as_bytes(), options), &tree, options)?;
     tree.write(&plan)?;

@@ -1,0 +1,6 @@
+def warm() -> int:
+    return 180
+
+
+def grill() -> int:
+    return 180
