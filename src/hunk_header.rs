@@ -1,7 +1,7 @@
 //! The `@@ -1,2 +1,3 @@` line, which both formats can carry.
 
 use crate::ast::{Counts, StatedRanges};
-use bstr::ByteSlice;
+use crate::text::trim_end;
 use nom::bytes::complete::{tag, take_while};
 use nom::character::complete::{char, u32 as number};
 use nom::combinator::opt;
@@ -17,7 +17,7 @@ fn spaces(input: &[u8]) -> Parsed<'_, &[u8]> {
 }
 
 /// range = spaces sign number ["," number]
-#[inline]
+#[inline(always)]
 fn range(input: &[u8], sign: char) -> Parsed<'_, (usize, usize)> {
     let (rest, (_, _, start, count)) = (spaces, char(sign), number, opt(preceded(char(','), number))).parse(input)?;
     Ok((rest, (start as usize, count.unwrap_or(1) as usize)))
@@ -37,7 +37,7 @@ pub(crate) fn numbered(line: &[u8]) -> Option<(StatedRanges, &[u8])> {
 /// What is left of the text after `@@ ` without closing `@@`s and `...` placeholders.
 pub(crate) fn without_closing(mut text: &[u8]) -> &[u8] {
     loop {
-        text = text.trim_end_with(char::is_whitespace);
+        text = trim_end(text);
         let open = text.strip_suffix(b"@@").filter(|open| open.is_empty() || open.ends_with(b" "));
         match text.strip_prefix(b"... @@ ").or(open) {
             Some(shorter) => text = shorter,

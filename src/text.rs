@@ -74,9 +74,18 @@ pub(crate) fn without_bom(text: &[u8]) -> &[u8] {
     text.strip_prefix(BOM).unwrap_or(text)
 }
 
+/// Without trailing Unicode white space.
+#[inline]
+pub(crate) fn trim_end(line: &[u8]) -> &[u8] {
+    let line = line.trim_ascii_end();
+    if line.last().is_none_or(u8::is_ascii_graphic) { line } else { line.trim_end_with(char::is_whitespace) }
+}
+
 /// The leading spaces and tabs.
+#[inline]
 pub(crate) fn indentation(line: &[u8]) -> &[u8] {
-    &line[..line.iter().take_while(|&&byte| byte == b' ' || byte == b'\t').count()]
+    let fours = 4 * line.as_chunks::<4>().0.iter().take_while(|four| *four == b"    ").count();
+    &line[..fours + line[fours..].iter().take_while(|&&byte| byte == b' ' || byte == b'\t').count()]
 }
 
 /// Git's test, a NUL near the start; or the BOM of UTF-16.

@@ -29,6 +29,9 @@ pub(crate) fn detect(text: &[u8], start: usize) -> Found {
     if text[start..].starts_with(b"diff --git ") {
         return Found::Patch(Format::Unified);
     }
+    if text[start..].starts_with(b"*** Begin Patch\n") {
+        return Found::Patch(Format::V4a);
+    }
     let mut found = Found::Nothing;
     for (at, line) in lines_from(text, start) {
         let trimmed = line.trim_ascii_start();

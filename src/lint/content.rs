@@ -131,7 +131,7 @@ fn check_line(line: Line<'_>, report: &mut impl FnMut(Code, &str, Range<usize>))
         report(Code::TrailingWhitespace, "the added line ends in white space", filled..text.len());
     }
     let indent = indentation(text);
-    if let Some(at) = indent.windows(2).position(|pair| pair == b" \t") {
+    if let Some(at) = indent.contains(&b'\t').then(|| indent.find(" \t")).flatten() {
         report(Code::SpaceBeforeTab, "the indentation has a space before a tab", at..at + 2);
     }
     if let [mark @ (b'<' | b'=' | b'>' | b'|'), rest @ ..] = text

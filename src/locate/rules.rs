@@ -1,6 +1,7 @@
 //! The dialects, as presets of one matcher, and the ladder of ever looser comparisons.
 
 use crate::ast::Dialect;
+use crate::text::trim_end;
 use bstr::ByteSlice;
 use std::borrow::Cow;
 use unicode_normalization::UnicodeNormalization;
@@ -42,12 +43,6 @@ impl Rung {
             Rung::PythonTrimmed => line.trim_with(python),
         })
     }
-}
-
-#[inline]
-fn trim_end(line: &[u8]) -> &[u8] {
-    let line = line.trim_ascii_end();
-    if line.last().is_none_or(u8::is_ascii_graphic) { line } else { line.trim_end_with(char::is_whitespace) }
 }
 
 #[inline]

@@ -1,9 +1,29 @@
-//! The AVX2 and SSE2 kernels. Every load reads from a `&[u8; 64]`, so none can leave the input.
+//! The AVX-512, AVX2 and SSE2 kernels. Every load reads from a `&[u8; 64]`, so none can leave the input.
 
 use super::Run;
 use std::arch::x86_64::*;
 
 type Block = [u8; 64];
+
+const PREFETCH_DISTANCE: usize = 2048;
+
+/// `None` on a processor without AVX-512. VBMI2 marks those whose clock it does not slow down.
+#[inline]
+pub(super) fn avx512(text: &[u8], start: usize) -> Option<Run> {
+    let supported = is_x86_feature_detected!("avx512vbmi2")
+        && is_x86_feature_detected!("avx512bw")
+        && is_x86_feature_detected!("popcnt");
+    // SAFETY: the features were detected just above.
+    supported.then(|| unsafe { avx512_run(text, start) })
+}
+
+#[target_feature(enable = "avx512bw,popcnt")]
+fn avx512_run(text: &[u8], start: usize) -> Run {
+    // SAFETY: the unaligned load covers exactly the 64 bytes of `block`.
+    run(text, start, |block, byte| {
+        _mm512_cmpeq_epi8_mask(unsafe { _mm512_loadu_si512(block.as_ptr().cast()) }, _mm512_set1_epi8(byte as i8))
+    })
+}
 
 /// `None` on a processor without AVX2.
 #[inline]
@@ -59,6 +79,8 @@ fn run(text: &[u8], start: usize, mask: impl Fn(&Block, u8) -> u64) -> Run {
                 &tail
             }
         };
+        // SAFETY: a prefetch reads nothing, so any address will do. Headers between runs leave it time to arrive.
+        unsafe { _mm_prefetch::<_MM_HINT_T0>(block.as_ptr().wrapping_add(PREFETCH_DISTANCE).cast()) };
         let (newline, plus, minus) = (mask(block, b'\n'), mask(block, b'+'), mask(block, b'-'));
         let mut starts = newline << 1 | starts_line;
         let foreign = starts & !(plus | minus | mask(block, b' '));

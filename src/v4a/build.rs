@@ -5,7 +5,7 @@ use super::skeleton::{self, Skeleton};
 use super::{END, is_section_header};
 use crate::ast::{BodySyntax, Bytes, Counts, Dialect, FilePatch, Header, Hunk, Operation, Patch};
 use crate::diagnostic::{Code, Diagnostic, Guess, Severity};
-use crate::text::{count_lines, line_at, lines_from, previous_line, shown};
+use crate::text::{count_lines, line_at, lines_from, previous_line, shown, trim_end};
 use crate::{hunk_header, path, wrapper};
 use bstr::ByteSlice;
 use pest::Parser;
@@ -23,8 +23,10 @@ pub(crate) struct Region {
 pub(crate) fn read<'a>(source: &'a [u8], region: &Region, uncut: bool, patch: &mut Patch<'a>) {
     let start = region.range.start;
     let mut source = &source[..region.range.end];
-    if source[start..].trim_ascii_end().ends_with(END.as_bytes()) {
-        source = source.trim_ascii_end();
+    let filled = source[start..].trim_ascii_end();
+    if filled.ends_with(END.as_bytes()) {
+        // Trailing white space must not make a padded End Patch look like context.
+        source = &source[..line_at(source, start + filled.len()).1];
     }
     let skeleton = if uncut { Skeleton::uncut(source, start) } else { Skeleton::new(source, start) };
     let tokens = match Grammar::parse(Rule::reply, &skeleton.text) {
@@ -124,8 +126,8 @@ impl<'a> Builder<'a, '_> {
         self.close_section(has_end_marker);
         let Some((start, files_before)) = self.envelope.take() else { return };
         self.patch.envelopes.push(start..end);
-        let last_line = previous_line(self.source, end).max(start)..end;
         if !has_end_marker {
+            let last_line = previous_line(self.source, end).max(start)..end;
             let problem = Diagnostic::new(Code::Truncated, "the patch stops without `*** End Patch`");
             let help = "send the whole patch again, ending with the line `*** End Patch`";
             self.report(problem.at(last_line).help(help).guess(Guess::EndPatch));
@@ -137,6 +139,9 @@ impl<'a> Builder<'a, '_> {
 
     /// Checks that nothing between the envelopes looks like an edit, and follows any `cd`.
     fn read_prose(&mut self) {
+        if self.prose.is_empty() {
+            return;
+        }
         let prose = std::mem::take(&mut self.prose);
         let mut last_reported = None;
         let mut has_text = false;
@@ -175,14 +180,14 @@ impl<'a> Builder<'a, '_> {
     fn path(&self, header: &Range<usize>) -> Bytes<'a> {
         let line = &self.source[header.clone()];
         let written = line.iter().position(|&byte| byte == b':').map_or(line, |colon| &line[colon + 1..]);
-        let written = written.trim_end_with(char::is_whitespace);
+        let written = trim_end(written);
         let name = match self.patch.dialect {
             Dialect::Codex => written.strip_prefix(b" ").unwrap_or(written),
             Dialect::Agents => written.trim_ascii_start(),
             Dialect::Safe => written.strip_suffix(b" ***").unwrap_or(written).trim_ascii(),
         };
         let mut name = Cow::Borrowed(name);
-        if self.patch.dialect != Dialect::Codex && name.contains(&b'\\') {
+        if self.patch.dialect != Dialect::Codex && name.find_byte(b'\\').is_some() {
             name = Cow::Owned(name.replace("\\", "/"));
         }
         if self.folder.is_empty() || name.is_empty() { name } else { Cow::Owned(path::join(&self.folder, &name)) }
@@ -239,7 +244,7 @@ impl<'a> Builder<'a, '_> {
         let line = line_at(self.source, span.start).0;
         let mut anchor = line.get(3..).unwrap_or_default();
         if self.patch.dialect != Dialect::Agents {
-            anchor = anchor.trim_end_with(char::is_whitespace);
+            anchor = trim_end(anchor);
         }
         if self.is_safe {
             if let Some((stated, heading)) = hunk_header::numbered(line) {
@@ -254,7 +259,7 @@ impl<'a> Builder<'a, '_> {
                 return;
             }
         }
-        if !anchor.trim_with(char::is_whitespace).is_empty() {
+        if !trim_end(anchor).is_empty() {
             hunk.anchors.push(Cow::Borrowed(anchor));
         }
     }

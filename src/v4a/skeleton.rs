@@ -72,8 +72,8 @@ impl Skeleton {
     }
 
     pub fn new(source: &[u8], start: usize) -> Self {
-        let mut text = Vec::with_capacity(256);
-        let mut cuts = Vec::with_capacity(8);
+        let mut text = Vec::with_capacity(512);
+        let mut cuts = Vec::with_capacity(16);
         let mut section = Section::Other;
         let mut at = start;
         // Lines before this offset belong to a run that was already found unfit to cut.
