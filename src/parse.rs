@@ -7,8 +7,7 @@ use crate::extract::{self, Found, decode};
 use crate::options::Options;
 use crate::text::{self, BOM};
 use crate::v4a::{self, Region};
-use crate::{path, unified, wrapper};
-use std::borrow::Cow;
+use crate::{unified, wrapper};
 use std::ops::Range;
 
 /// Finds and parses the patch in a model's reply, whatever its format and wrapping.
@@ -53,6 +52,10 @@ impl Parser<'_> {
 
     #[inline]
     pub fn finish<'a>(&self, mut patch: Patch<'a>) -> Patch<'a> {
+        if !patch.is_valid() && ends_lines_with_cr(&patch.source) {
+            patch.files.clear();
+            patch.diagnostics.clear();
+        }
         if patch.files.is_empty() && patch.is_valid() {
             patch.diagnostics.push(no_patch(&patch.source));
         }
@@ -135,16 +138,10 @@ impl Parser<'_> {
             patch.diagnostics.push(problem.at(region.range.clone()).help("write the whole patch in one format"));
         }
         patch.format = Some(format);
-        let (files_before, envelopes_before) = (patch.files.len(), patch.envelopes.len());
         if format == Format::Unified {
-            let indented = unified::read(text, region.range.clone(), self.options.strip, patch);
-            for file in patch.files.iter_mut().skip(files_before).filter(|_| !region.folder.is_empty()) {
-                for name in std::iter::once(&mut file.path).chain(&mut file.from) {
-                    *name = Cow::Owned(path::join(&region.folder, name));
-                }
-            }
-            return indented;
+            return unified::read(text, region, self.options.strip, patch);
         }
+        let envelopes_before = patch.envelopes.len();
         v4a::read(text, region, self.uncut, patch);
         if self.options.dialect != Dialect::Safe {
             let whole = region.range.start - bom_before(text, region)..region.range.end;
@@ -216,15 +213,17 @@ fn report_indented(patch: &mut Patch<'_>, blocks: Vec<(Range<usize>, usize)>) {
     patch.diagnostics.extend(blocks.into_iter().map(|(block, _)| problem.clone().at(block)));
 }
 
+fn ends_lines_with_cr(source: &[u8]) -> bool {
+    !source.contains(&b'\n') && source.contains(&b'\r')
+}
+
 fn no_patch(source: &[u8]) -> Diagnostic {
     let why = match () {
         _ if text::without_bom(source).trim_ascii().is_empty() => {
             "the input is empty, or is JSON that carries no patch"
         }
         _ if text::is_binary(source) => "the input is binary data, not a patch",
-        _ if source.contains(&b'\r') && !source.contains(&b'\n') => {
-            "no patch was found: lines end in CR alone, not in LF or CRLF"
-        }
+        _ if ends_lines_with_cr(source) => "no patch was found: lines end in CR alone, not in LF or CRLF",
         _ => "no patch was found in the input",
     };
     Diagnostic::new(Code::NoPatch, why)

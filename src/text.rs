@@ -84,8 +84,11 @@ pub(crate) fn trim_end(line: &[u8]) -> &[u8] {
 /// The leading spaces and tabs.
 #[inline]
 pub(crate) fn indentation(line: &[u8]) -> &[u8] {
-    let fours = 4 * line.as_chunks::<4>().0.iter().take_while(|four| *four == b"    ").count();
-    &line[..fours + line[fours..].iter().take_while(|&&byte| byte == b' ' || byte == b'\t').count()]
+    // Counting the first sixteen spaces at once spares a loop whose length the processor cannot guess.
+    let spaces = line
+        .first_chunk()
+        .map_or(0, |&head| (u128::from_le_bytes(head) ^ u128::from_le_bytes([b' '; 16])).trailing_zeros() as usize / 8);
+    &line[..spaces + line[spaces..].iter().take_while(|&&byte| byte == b' ' || byte == b'\t').count()]
 }
 
 /// Git's test, a NUL near the start; or the BOM of UTF-16.

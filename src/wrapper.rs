@@ -43,6 +43,20 @@ pub(crate) fn is_bullet(line: &[u8]) -> bool {
     matches!(line, [b'+' | b'-', b' ', next, ..] if *next != b' ')
 }
 
+/// The error for a line of prose that is JSON carrying a further patch.
+pub(crate) fn json_patch(line: &[u8]) -> Option<Diagnostic> {
+    let is_operation = || {
+        line.contains_str("\"type\"")
+            && ["\"create_file\"", "\"update_file\"", "\"delete_file\""].iter().any(|kind| line.contains_str(kind))
+    };
+    let carries = line.contains(&b'"')
+        && (is_operation() || line.contains_str("*** Begin Patch\\n") || line.contains_str("\\n+++ "));
+    carries.then(|| {
+        Diagnostic::new(Code::WrongFormat, "the reply mixes a plain patch with one inside JSON")
+            .help("write the whole patch in one form")
+    })
+}
+
 /// Notes, once, that `what` was taken off.
 pub(crate) fn note_removed(diagnostics: &mut Vec<Diagnostic>, what: &str) {
     // The note goes first, so that looking for it stays cheap however many problems there are.
@@ -71,10 +85,14 @@ impl Shell {
         for command in line.split_str("&&").flat_map(|part| part.split_str(";")) {
             let command = command.trim_ascii_start();
             let command = command.strip_prefix(b"$ ").or(command.strip_prefix(b"(")).unwrap_or(command);
-            if let Some(arguments) = command.strip_prefix(b"cd ").and_then(shlex::bytes::split)
-                && let [folder] = &arguments[..]
-                && self.folder.len() < 4096
-            {
+            let is_move = ["cd ", "pushd ", "git -C "].iter().any(|start| command.starts_with(start.as_bytes()));
+            let words = is_move.then(|| shlex::bytes::split(command)).flatten().unwrap_or_default();
+            let folder = match &words[..] {
+                [_, folder] => folder,
+                [git, _, folder, ..] if git == b"git" && self.is_applying => folder,
+                _ => continue,
+            };
+            if self.folder.len() < 4096 {
                 self.folder = path::join(&self.folder, folder);
             }
         }

@@ -1,8 +1,8 @@
 //! `hunkit convert`.
 
-use super::flags::{Output, Reading};
+use super::flags::{Output, Reading, Writing};
 use super::{Exit, io};
-use crate::{Options, Tree};
+use crate::Tree;
 use std::path::PathBuf;
 
 #[derive(clap::Args)]
@@ -18,12 +18,8 @@ pub(super) struct Args {
     /// Do not read the files: counts are right, and line numbers are estimates
     #[arg(long, conflicts_with = "root")]
     no_files: bool,
-    /// Leave out what the format cannot say, with a warning, rather than fail
-    #[arg(long)]
-    lossy: bool,
-    /// Lines of context
-    #[arg(short = 'U', value_name = "N", default_value_t = 3)]
-    context: usize,
+    #[command(flatten)]
+    writing: Writing,
     #[command(flatten)]
     output: Output,
     #[command(flatten)]
@@ -31,7 +27,7 @@ pub(super) struct Args {
 }
 
 pub(super) fn run(args: &Args) -> Exit {
-    let options = Options { lossy: args.lossy, context: args.context, ..args.reading.options() };
+    let options = args.writing.options(args.reading.options());
     let input = args.patch.as_deref();
     let reply = io::read_patch(input, &options)?;
     let patch = crate::parse(&reply, &options);

@@ -1,9 +1,9 @@
 //! `hunkit diff`.
 
 use super::Exit;
-use super::flags::{self, Output, Sizes};
+use super::flags::{self, Output, Sizes, Writing};
 use super::io::{self, Trouble};
-use crate::{Format, MemoryTree, Options, path};
+use crate::{Format, MemoryTree, path};
 use std::path::{Path, PathBuf};
 
 #[derive(clap::Args)]
@@ -15,12 +15,8 @@ pub(super) struct Args {
     /// The format to write
     #[arg(long, default_value = "unified", value_parser = flags::format(flags::FORMATS))]
     to: Format,
-    /// Leave out what the format cannot say, with a warning, rather than fail
-    #[arg(long)]
-    lossy: bool,
-    /// Lines of context
-    #[arg(short = 'U', value_name = "N", default_value_t = 3)]
-    context: usize,
+    #[command(flatten)]
+    writing: Writing,
     #[command(flatten)]
     output: Output,
     #[command(flatten)]
@@ -28,7 +24,7 @@ pub(super) struct Args {
 }
 
 pub(super) fn run(args: &Args) -> Exit {
-    let options = Options { lossy: args.lossy, context: args.context, ..args.sizes.options() };
+    let options = args.writing.options(args.sizes.options());
     let rewrite = match (args.old.is_dir(), args.new.is_dir()) {
         (true, true) => crate::diff(&io::open_root(&args.old)?, &io::open_root(&args.new)?, args.to, &options),
         (false, false) => {

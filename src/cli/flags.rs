@@ -117,6 +117,23 @@ impl Reading {
     }
 }
 
+// How a patch is written.
+#[derive(Args)]
+pub(super) struct Writing {
+    /// Leave out what the format cannot say, with a warning, rather than fail
+    #[arg(long)]
+    lossy: bool,
+    /// Lines of context
+    #[arg(short = 'U', value_name = "N", default_value_t = 3)]
+    context: usize,
+}
+
+impl Writing {
+    pub fn options(&self, others: Options) -> Options {
+        Options { lossy: self.lossy, context: self.context, ..others }
+    }
+}
+
 // What a patch may change.
 #[derive(Args)]
 #[command(next_help_heading = "Limits")]

@@ -66,7 +66,7 @@ codes! {
         "lint" "{\"type\": \"update_file\", \"diff\": \"-one\"}\n";
     InvalidEncoding "invalid_encoding" Error "The patch is damaged UTF-16, or the file to edit is in an encoding that the dialect cannot edit."
         "lint -C ." v4a!("*** Update File: wide.txt\n@@\n-a\n+b\n");
-    Truncated "truncated" Error "The patch stops before its end."
+    Truncated "truncated" Error "The patch stops before its end. A warning for a diff that ends in context inside a fence that is never closed."
         "lint" "*** Begin Patch\n*** Update File: f.txt\n@@\n-one\n";
     UnprefixedLine "unprefixed_line" Error "A line inside a hunk begins with none of space, `+` and `-`."
         "lint" v4a!("*** Add File: new.txt\n+first\nsecond\n");
@@ -98,7 +98,7 @@ codes! {
         "lint -C ." edit!("@@\n   one\n+  more\n");
     AmbiguousMatch "ambiguous_match" Warning "The hunk fits several places. A warning when a rule chose among exact matches; an error when nothing could choose."
         "lint -C ." edit!("@@\n-twin\n+first\n");
-    AlreadyApplied "already_applied" Error "The file already has the hunk's new text. A warning for an insertion that would repeat the lines beside it."
+    AlreadyApplied "already_applied" Error "The file already has the hunk's new text. A warning for an insertion that would repeat the lines beside it, or when the new text is nearer to the stated line than the match is."
         "lint -C ." edit!("@@\n-1\n+one\n");
     OverlappingHunks "overlapping_hunks" Warning "Two hunks cover the same lines. An error when both change them."
         "lint" diff!("@@ -1,2 +1,2 @@\n-one\n+1\n twin\n@@ -2,2 +2,2 @@\n twin\n-two\n+2\n");
@@ -142,6 +142,8 @@ codes! {
         "lint -C ." edit!("@@\n-one \n+1\n");
     OutOfOrder "out_of_order" Warning "The hunk was found only above the one before it."
         "lint -C ." edit!("@@\n-two\n+2\n@@\n-one\n+1\n");
+    BeyondAnchor "beyond_anchor" Warning "The anchor begins a function or class, and the hunk matched only in a later one."
+        "lint -C ." v4a!("*** Update File: a.py\n@@ def f():\n-    return 2\n");
     UnanchoredInsertion "unanchored_insertion" Warning "A hunk of only `+` lines went to its stated line or the end of the file, with no context to check that by."
         "lint -C ." edit!("@@\n+last\n");
     EstimatedLines "estimated_lines" Warning "The files were not read, so line numbers and placement are unchecked."
@@ -170,7 +172,8 @@ codes! {
         "lint -C ." diff!("@@ -9 +9 @@\n-one\n+1\n");
 }
 
-const EXAMPLE_FILES: &str = "f.txt holds the lines one, twin, two, twin; wide.txt is UTF-16";
+const EXAMPLE_FILES: &str =
+    "f.txt holds the lines one, twin, two, twin; wide.txt is UTF-16; in a.py, f returns 1 and g returns 2";
 
 impl Code {
     /// The code with this [`name`](Self::name).

@@ -70,9 +70,10 @@ pub(super) fn check(patch: &Patch<'_>, changes: Option<&[Change]>, problems: &mu
         }
         let mut last_added = None;
         for hunk in file.hunks.iter().filter(|hunk| hunk.added() > 0) {
+            let is_plain = hunk.body.is_ascii() && hunk.body.find_byte(b'\t').is_none();
             for line in hunk.lines().filter(|line| line.kind == LineKind::Added) {
                 let start = hunk.span_of(&line).start;
-                check_line(line, &mut |code, why, within: Range<usize>| {
+                check_line(line, is_plain, &mut |code, why, within: Range<usize>| {
                     report(code, why, start + within.start..start + within.end)
                 });
                 last_added = Some((hunk, line));
@@ -122,8 +123,9 @@ fn holds_credentials(path: &[u8]) -> bool {
     is_env_variant || is_any(CREDENTIAL_FILES, name) || is_any(CREDENTIAL_EXTENSIONS, extension)
 }
 
+/// `is_plain` says that the whole hunk is ASCII with no tab.
 #[inline]
-fn check_line(line: Line<'_>, report: &mut impl FnMut(Code, &str, Range<usize>)) {
+fn check_line(line: Line<'_>, is_plain: bool, report: &mut impl FnMut(Code, &str, Range<usize>)) {
     let text = line.text;
     let whole = 0..text.len();
     let filled = text.trim_ascii_end().len();
@@ -131,7 +133,7 @@ fn check_line(line: Line<'_>, report: &mut impl FnMut(Code, &str, Range<usize>))
         report(Code::TrailingWhitespace, "the added line ends in white space", filled..text.len());
     }
     let indent = indentation(text);
-    if let Some(at) = indent.contains(&b'\t').then(|| indent.find(" \t")).flatten() {
+    if let Some(at) = (!is_plain).then(|| indent.find(" \t")).flatten() {
         report(Code::SpaceBeforeTab, "the indentation has a space before a tab", at..at + 2);
     }
     if let [mark @ (b'<' | b'=' | b'>' | b'|'), rest @ ..] = text
@@ -147,7 +149,8 @@ fn check_line(line: Line<'_>, report: &mut impl FnMut(Code, &str, Range<usize>))
     if code.starts_with(b"-----BEGIN") && code.contains_str("PRIVATE KEY") {
         report(Code::CredentialFile, "the added line begins a private key", whole);
     }
-    if !text.is_ascii()
+    if !is_plain
+        && !text.is_ascii()
         && let Some((start, end, character)) = first_invisible(text)
     {
         report(

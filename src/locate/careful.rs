@@ -1,5 +1,6 @@
 //! The `safe` dialect's judgement: which match the author meant, and when nobody can tell.
 
+use super::anchors::Scope;
 use super::finder::Direction;
 use super::rules::{Rung, fold, trim_start};
 use super::shape::Shape;
@@ -12,18 +13,6 @@ use std::ops::Range;
 const STRICT_RUNGS: &[Rung] = &[Rung::Exact, Rung::Trailing];
 const MOST_CANDIDATES: usize = 8;
 
-/// A part of the file to search.
-#[derive(Clone, Copy, Default)]
-struct Scope {
-    start: usize,
-    /// Whether `start` was reached by anchors, which then settle between matches.
-    is_anchored: bool,
-    /// The line of the last anchor, if this hunk looked it up.
-    anchor: Option<usize>,
-    /// Whether the scope lies above the cursor, where a match must be the only one.
-    is_above: bool,
-}
-
 impl<'p> Matcher<'_, 'p> {
     pub(super) fn place_carefully(&mut self, hunk: &'p Hunk<'_>, shape: Shape<'p>) -> Placed<Found<'p>> {
         let scopes = self.scopes(hunk)?;
@@ -32,6 +21,13 @@ impl<'p> Matcher<'_, 'p> {
         }
         let may_shorten = !hunk.is_unified() || shape.ends_in_empty_context();
         let shorter = may_shorten.then(|| shape.shortened()).flatten();
+        // Under an anchor, `+` lines and then an empty line with no prefix are an insertion and a separator.
+        let is_separated = hunk.body.ends_with(b"\n\n") || hunk.body.ends_with(b"\n\r\n");
+        if let Some(shorter) =
+            shorter.as_ref().filter(|shorter| shorter.old.is_empty() && is_separated && scopes[0].is_anchored)
+        {
+            return self.insertion(hunk, shorter.clone(), scopes[0]);
+        }
         let found = match self.search_everywhere(hunk, &shape, shorter.as_ref(), &scopes) {
             Ok(Some((at, rung, false))) => Found { at, rung, shape },
             Ok(Some((at, rung, true))) => Found { at, rung, shape: shorter.unwrap_or(shape) },
@@ -61,7 +57,9 @@ impl<'p> Matcher<'_, 'p> {
     ) -> Placed<Option<(usize, Rung, bool)>> {
         let ladder = self.settings.rules.ladder;
         let shorter = shorter.filter(|shorter| !shorter.old.is_empty());
-        if let Some((at, rung)) = self.at_stated_line(hunk, shape)? {
+        // A line hint cannot overrule an anchor.
+        let floor = if hunk.anchors.is_empty() { 0 } else { scopes.iter().map(|scope| scope.start).min().unwrap_or(0) };
+        if let Some((at, rung)) = self.at_stated_line(hunk, shape)?.filter(|(at, _)| *at >= floor) {
             return Ok(Some((at, rung, false)));
         }
         // Line numbers order a unified diff, so there an exact match anywhere beats a loose one below the cursor.
@@ -71,7 +69,10 @@ impl<'p> Matcher<'_, 'p> {
         let mut refusal = None;
         for (&scope, tried, ladder) in exact_pass.chain(full_pass) {
             let is_shorter = !std::ptr::eq(tried, shape);
-            if is_shorter && let Ok(Some((at, rung))) = self.at_stated_line(hunk, tried) {
+            if is_shorter
+                && let Ok(Some((at, rung))) = self.at_stated_line(hunk, tried)
+                && at >= floor
+            {
                 return Ok(Some((at, rung, true)));
             }
             let ladder = if refusal.is_some() { &ladder[..1] } else { ladder };
@@ -92,62 +93,7 @@ impl<'p> Matcher<'_, 'p> {
         refusal.map_or(Ok(None), Err)
     }
 
-    fn find_anchor(&mut self, anchor: &[u8], from: usize) -> Option<usize> {
-        let anchor = crate::text::without_bom(anchor);
-        let whole = self.climb(self.settings.rules.anchor_ladder, &[anchor], from..self.len());
-        whole.map(|(line, _)| line).or_else(|| self.finder.line_starting_with(anchor, from))
-    }
-
-    /// The line of the last anchor; or the anchor that is missing, and where the search for it began.
-    fn follow<'a>(&mut self, anchors: &[&'a [u8]], mut from: usize) -> Result<usize, (&'a [u8], usize)> {
-        for anchor in anchors {
-            from = self.find_anchor(anchor, from).ok_or((*anchor, from))? + 1;
-        }
-        Ok(from.saturating_sub(1))
-    }
-
-    /// Where to look, best first. Never empty.
-    fn scopes(&mut self, hunk: &'p Hunk<'_>) -> Placed<Vec<Scope>> {
-        let cursor = self.cursor;
-        let anchored = |line| Scope { start: line, is_anchored: true, anchor: Some(line), is_above: false };
-        let anchors: Vec<_> = hunk.anchors().collect();
-        let mut scopes = Vec::with_capacity(3);
-        if anchors.is_empty() {
-            if !hunk.heading.is_empty() && (hunk.stated.is_none() || !hunk.is_unified()) {
-                scopes.extend(self.find_anchor(&hunk.heading, cursor).map(anchored));
-            }
-            scopes.push(Scope { start: cursor, ..Scope::default() });
-            scopes.extend((cursor > 0).then_some(Scope { is_above: true, ..Scope::default() }));
-            return Ok(scopes);
-        }
-        let mut missing = self.follow(&anchors, cursor).map(|line| scopes.push(anchored(line))).err();
-        let repeated =
-            anchors.iter().zip(&self.earlier_anchors).take_while(|(a, b)| a.trim_ascii() == b.trim_ascii()).count();
-        if repeated == anchors.len() {
-            scopes.push(Scope { start: cursor, is_anchored: true, ..Scope::default() });
-        } else if repeated > 0 {
-            scopes.extend(self.follow(&anchors[repeated..], cursor).map(anchored));
-        }
-        if cursor > 0 {
-            missing = match self.follow(&anchors, 0) {
-                Ok(line) if line < cursor => {
-                    let is_unique = self
-                        .find_anchor(anchors[0], 0)
-                        .is_some_and(|first| self.find_anchor(anchors[0], first + 1).is_none());
-                    scopes.push(Scope { is_anchored: is_unique, is_above: true, ..anchored(line) });
-                    None
-                }
-                found => found.err().or(missing),
-            };
-        }
-        self.earlier_anchors = anchors;
-        match missing.filter(|_| scopes.is_empty()) {
-            Some((anchor, from)) => Err(self.missing_anchor(anchor, from).into()),
-            None => Ok(scopes),
-        }
-    }
-
-    fn stated_line(hunk: &Hunk<'_>) -> Option<usize> {
+    pub(super) fn stated_line(hunk: &Hunk<'_>) -> Option<usize> {
         hunk.stated.filter(|_| !hunk.end_of_file).map(|stated| stated.old_start.saturating_sub(1))
     }
 
@@ -169,7 +115,7 @@ impl<'p> Matcher<'_, 'p> {
         Ok(last.and_then(|at| Some((at, self.strict_match_at(&shape.old, at)?))))
     }
 
-    fn matches(&mut self, block: &[&[u8]], rung: Rung, mut starts: Range<usize>) -> Vec<usize> {
+    pub(super) fn matches(&mut self, block: &[&[u8]], rung: Rung, mut starts: Range<usize>) -> Vec<usize> {
         let next = || self.finder.first(block, rung, starts.clone()).inspect(|at| starts.start = at + 1);
         std::iter::from_fn(next).take(MOST_CANDIDATES).collect()
     }
@@ -189,7 +135,11 @@ impl<'p> Matcher<'_, 'p> {
         let at = if scope.is_above {
             self.choose_above(shape, scope, first..starts.end, rung)?
         } else if scope.is_anchored {
-            self.choose_anchored(hunk, shape, scope, first, rung)
+            // Below the anchor is the usual reading; on it, the fallback.
+            let at =
+                first + usize::from(scope.anchor == Some(first) && self.finder.matches_at(&shape.old, rung, first + 1));
+            self.doubt_anchor(hunk, shape, scope, at, rung);
+            at
         } else {
             self.choose(hunk, shape, first, rung)?
         };
@@ -225,24 +175,6 @@ impl<'p> Matcher<'_, 'p> {
         }
     }
 
-    fn choose_anchored(&mut self, hunk: &Hunk<'_>, shape: &Shape<'_>, scope: Scope, first: usize, rung: Rung) -> usize {
-        // Below the anchor is the usual reading; on it, the fallback.
-        let at =
-            first + usize::from(scope.anchor == Some(first) && self.finder.matches_at(&shape.old, rung, first + 1));
-        if let (Some(anchor), [_]) = (scope.anchor, &hunk.anchors[..]) {
-            let twin = self.finder.first(&[self.finder.file.text(anchor)], Rung::Exact, at + 1..self.len());
-            let rival = twin.and_then(|twin| self.finder.first(&shape.old, rung, twin..self.len()));
-            if let Some(rival) = rival.filter(|_| !hunk.end_of_file) {
-                self.remarks.push(ambiguous(
-                    "the anchor occurs more than once, and the hunk matches",
-                    &[at, rival],
-                    Some(at),
-                ));
-            }
-        }
-        at
-    }
-
     fn choose(&mut self, hunk: &Hunk<'_>, shape: &Shape<'_>, first: usize, rung: Rung) -> Placed<usize> {
         let (block, end) = (&shape.old[..], self.len());
         if self.finder.first(block, rung, first + 1..end).is_none() {
@@ -263,17 +195,6 @@ impl<'p> Matcher<'_, 'p> {
         });
         self.remarks.push(ambiguous("the hunk matches", &all, Some(at)));
         Ok(at)
-    }
-
-    /// Warns if only a trailing empty line, which may be a mere separator, chose the match at `at`.
-    fn check_separator(&mut self, hunk: &Hunk<'_>, shorter: &Shape<'_>, scope: Scope, at: usize, rung: Rung) {
-        if hunk.end_of_file || self.remarks.iter().any(|remark| remark.code == Code::AmbiguousMatch) {
-            return;
-        }
-        let all = self.matches(&shorter.old, rung, scope.start..if scope.is_anchored { at + 1 } else { self.len() });
-        if all.len() > 1 {
-            self.remarks.push(ambiguous("without its last, empty line the hunk matches", &all, Some(at)));
-        }
     }
 
     /// The first old line whose indentation is not the file's.
@@ -347,51 +268,6 @@ impl<'p> Matcher<'_, 'p> {
         self.check_repeat(&found);
         Ok(found)
     }
-
-    fn remark_on(&mut self, hunk: &Hunk<'_>, found: &Found<'_>) {
-        let line = found.at + 1;
-        if found.rung != Rung::Exact {
-            let ignored = match found.rung {
-                Rung::Trailing => "trailing white space is ignored",
-                Rung::Trimmed => "white space at both ends is ignored",
-                _ => "punctuation and Unicode forms are folded",
-            };
-            self.remarks.push(Diagnostic::new(
-                Code::LooseMatch,
-                format!("the hunk matches at line {line} only when {ignored}"),
-            ));
-        }
-        if let Some(stated) = Self::stated_line(hunk).filter(|&stated| stated != found.at) {
-            self.remarks.push(Diagnostic::new(
-                Code::HunkMoved,
-                format!("the hunk states line {}, and was found at line {line}", stated + 1),
-            ));
-        }
-        if found.shape.markers() == (false, true) && found.at + found.shape.old.len() != self.len() {
-            self.remarks.push(Diagnostic::new(
-                Code::IgnoredLine,
-                "`\\ No newline` was ignored: the hunk does not reach the end of the file",
-            ));
-        }
-        self.check_repeat(found);
-    }
-
-    /// Warns if all that the hunk does is insert what already stands there.
-    fn check_repeat(&mut self, found: &Found<'_>) {
-        let mut edits = found.shape.edits(found.at);
-        let (Some((lines, run)), None, false) = (edits.next(), edits.next(), found.shape.has(LineKind::Removed)) else {
-            return;
-        };
-        let added: Vec<_> = run.iter().map(|line| line.text).collect();
-        let above = lines.start.checked_sub(added.len()).filter(|_| lines.start == found.at);
-        let repeated =
-            std::iter::once(lines.start).chain(above).find(|&at| self.finder.matches_at(&added, Rung::Exact, at));
-        if let Some(at) = repeated.filter(|_| added.iter().any(|line| !line.trim_ascii().is_empty())) {
-            let problem =
-                Diagnostic::new(Code::AlreadyApplied, format!("the added lines repeat those at line {}", at + 1));
-            self.remarks.push(problem.with_severity(Severity::Warning));
-        }
-    }
 }
 
 fn already_applied(at: usize) -> Diagnostic {
@@ -403,7 +279,7 @@ fn already_applied(at: usize) -> Diagnostic {
 }
 
 /// A warning if one of `matches` was `chosen`, and an error if none could be.
-fn ambiguous(lead: &str, matches: &[usize], chosen: Option<usize>) -> Diagnostic {
+pub(super) fn ambiguous(lead: &str, matches: &[usize], chosen: Option<usize>) -> Diagnostic {
     let candidates: Vec<_> = matches.iter().map(|at| at + 1).collect();
     let list = candidates.iter().map(usize::to_string).collect::<Vec<_>>().join(", ");
     let more = if matches.len() == MOST_CANDIDATES { " and perhaps more" } else { "" };

@@ -1,6 +1,8 @@
 //! Places hunks in a file and makes the new content, or says where they nearly fit.
 
+mod anchors;
 mod careful;
+mod doubts;
 mod finder;
 mod nearest;
 mod rules;

@@ -9,7 +9,7 @@ pub use change::Change;
 pub(crate) use change::Replacement;
 pub(crate) use overlay::unreadable;
 
-use crate::ast::{FilePatch, Format, Header, Hunk, LineKind, Operation, Patch};
+use crate::ast::{FilePatch, Format, Hunk, LineKind, Operation, Patch};
 use crate::count::{self, FileStat};
 use crate::diagnostic::{Code, Diagnostic};
 use crate::options::Options;
@@ -99,7 +99,10 @@ pub(crate) fn assess(patch: &Patch<'_>, tree: Option<&dyn Tree>, options: &Optio
     let (outcome, resolved) = match tree.filter(|_| is_readable) {
         Some(tree) => Planner::new(patch, tree, options).run(&mut stats, &mut diagnostics),
         None => {
-            patch.files.iter().for_each(|file| check_text(file, tree.is_some(), options, &mut diagnostics));
+            // A header that could not be read has no path, and has an error already.
+            let is_valid = patch.is_valid();
+            let named = patch.files.iter().filter(|file| is_valid || !file.path.is_empty());
+            named.for_each(|file| check_text(file, tree.is_some(), options, &mut diagnostics));
             (None, Vec::new())
         }
     };
@@ -125,14 +128,6 @@ pub(crate) fn assess(patch: &Patch<'_>, tree: Option<&dyn Tree>, options: &Optio
 fn check_text(file: &FilePatch<'_>, has_root: bool, options: &Options, problems: &mut Vec<Diagnostic>) {
     for written in file.from.iter().chain([&file.path]) {
         let problem = match path::checked(written, options.virtual_root.as_deref()) {
-            // A header that could not be read has an error already.
-            Err(_)
-                if written.is_empty()
-                    && file.header != Header::V4a
-                    && problems.iter().rev().any(Diagnostic::is_error) =>
-            {
-                continue;
-            }
             Err(fault) => fault.diagnostic(written),
             Ok(path) if path::is_absolute(&path) && !has_root => {
                 let problem =

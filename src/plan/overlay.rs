@@ -49,6 +49,8 @@ pub(super) struct Overlay<'t> {
     pub slots: Vec<Slot>,
     by_path: HashMap<Vec<u8>, usize>,
     kinds: HashMap<Vec<u8>, Kind>,
+    /// How many names the paths of all slots have.
+    names_seen: usize,
     pub commit: usize,
 }
 
@@ -68,7 +70,15 @@ pub(super) fn not_a_file(why: impl Into<String>) -> Box<Diagnostic> {
 
 impl<'t> Overlay<'t> {
     pub fn new(tree: &'t dyn Tree, file_limit: usize) -> Self {
-        Self { tree, file_limit, slots: Vec::new(), by_path: HashMap::default(), kinds: HashMap::default(), commit: 0 }
+        Self {
+            tree,
+            file_limit,
+            slots: Vec::new(),
+            by_path: HashMap::default(),
+            kinds: HashMap::default(),
+            names_seen: 0,
+            commit: 0,
+        }
     }
 
     /// What the tree has at `path`. Below anything but a real folder it has nothing.
@@ -112,6 +122,7 @@ impl<'t> Overlay<'t> {
             section: 0,
         });
         self.by_path.insert(path.to_vec(), slot);
+        self.names_seen += path::names(path).count();
         Ok(slot)
     }
 
@@ -136,12 +147,12 @@ impl<'t> Overlay<'t> {
         }
         let slot = self.slot(path)?;
         let held = match view {
-            View::CommitStart => self.at_commit_start(slot).or(self.slots[slot].now.as_ref()),
+            View::CommitStart => self.at_commit_start(slot),
             View::Without(is_leaving) if is_leaving(path) => None,
             _ => self.slots[slot].now.as_ref(),
         };
-        let was_folder = matches!(view, View::CommitStart) && self.slots[slot].is_folder;
-        Ok(held.filter(|held| held.file.mode == Mode::Symlink && !was_folder).map(|held| held.file.content.to_vec()))
+
+        Ok(held.filter(|held| held.file.mode == Mode::Symlink).map(|held| held.file.content.to_vec()))
     }
 
     /// Follows the links in a checked relative path, the last name's only if `follows_last`.
@@ -195,7 +206,7 @@ impl<'t> Overlay<'t> {
         }
         if self.slots[slot].is_folder {
             // More entries than the patch could have emptied settle it, so the walk is bounded.
-            let most = self.by_path.keys().map(|path| path::names(path).count()).sum::<usize>() + 1;
+            let most = self.names_seen + 1;
             let inside =
                 self.tree.walk(&path, most, true).map_err(|error| unreadable(&path, &error, self.file_limit))?;
             let is_removed =

@@ -149,7 +149,7 @@ impl<'r> Planner<'r> {
         }
         let mut unclaimed: Vec<_> = std::mem::take(&mut self.set_aside).into_keys().collect();
         unclaimed.sort_unstable();
-        if !self.problems.iter().any(Diagnostic::is_error) {
+        if !unclaimed.is_empty() && !self.problems.iter().rev().any(Diagnostic::is_error) {
             unclaimed.into_iter().for_each(|slot| self.fail(self.overlay.slots[slot].section, exists()));
         }
     }

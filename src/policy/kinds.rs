@@ -133,6 +133,16 @@ const DEPENDENCY_FILES: &[&str] = &[
     "*.wrap",
     "module.bazel",
     "module.bazel.lock",
+    // Swift, Elixir, Dart and Scala
+    "package.swift",
+    "package.resolved",
+    "podfile",
+    "podfile.lock",
+    "mix.exs",
+    "mix.lock",
+    "pubspec.yaml",
+    "pubspec.lock",
+    "build.sbt",
 ];
 
 /// `pattern` is lower case, and each `*` in it stands for any text.

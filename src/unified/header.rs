@@ -111,7 +111,8 @@ impl<'a> Reader<'a, '_> {
             return true;
         }
         if let Err(why) = self.name(&mut file, names) {
-            let code = if self.text[self.at..].trim_ascii().is_empty() && file.hunks.is_empty() && self.at == next {
+            let code = if self.text[self.at..].trim_ascii_start().is_empty() && file.hunks.is_empty() && self.at == next
+            {
                 Code::Truncated
             } else {
                 Code::InvalidHeader
@@ -121,6 +122,11 @@ impl<'a> Reader<'a, '_> {
             self.check_hunkless(&file, has_sides);
         } else if file.operation == Operation::Add && file.hunks.iter().any(|hunk| hunk.counts.old() > 0) {
             self.check_added(&file);
+        }
+        if !self.folder.is_empty() && !file.path.is_empty() {
+            for name in std::iter::once(&mut file.path).chain(&mut file.from) {
+                *name = Cow::Owned(crate::path::join(&self.folder, name));
+            }
         }
         for problem in self.patch.diagnostics.iter_mut().skip(problems_before).filter(|_| !file.path.is_empty()) {
             *problem = problem.clone().in_file(&file.path);

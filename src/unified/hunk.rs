@@ -2,7 +2,7 @@
 
 use super::{Reader, is_between_files, starts_file};
 use crate::ast::{BodySyntax, Counts, FilePatch, Header, Hunk, Operation, StatedRanges};
-use crate::diagnostic::{Code, Diagnostic, Guess};
+use crate::diagnostic::{Code, Diagnostic, Guess, Severity};
 use crate::text::{count_lines, line_at, lines_from, previous_line, shown};
 use crate::{hunk_header, scan, wrapper};
 use bstr::ByteSlice;
@@ -39,10 +39,14 @@ impl Body {
         if self.end == self.start { b"" } else { line_at(text, previous_line(text, self.end)).0 }
     }
 
-    /// Without the last line, which must be a `+` or `-` line.
+    /// Without the last line, which must have a prefix.
     fn shortened(mut self, text: &[u8]) -> Self {
         self.end = previous_line(text, self.end);
-        *if text[self.end] == b'+' { &mut self.counts.added } else { &mut self.counts.removed } -= 1;
+        match text[self.end] {
+            b'+' => self.counts.added -= 1,
+            b'-' => self.counts.removed -= 1,
+            _ => self.counts.context -= 1,
+        }
         self
     }
 }
@@ -154,7 +158,8 @@ impl<'a> Reader<'a, '_> {
         }
     }
 
-    /// A run of body lines swallows the next file's `---` and `+++`, and a mail signature. Gives them back.
+    /// A run of body lines swallows the next file's `---` and `+++`, a mail signature, and lines of stray spaces.
+    /// Gives them back.
     fn without_foreign_tail(&self, body: Body, run_start: usize, was_complete: bool, is_git: bool) -> Option<Body> {
         if is_git && body.is_complete() {
             return None;
@@ -168,6 +173,12 @@ impl<'a> Reader<'a, '_> {
                 let shorter = shorter.shortened(self.text);
                 return (after.starts_with(b"@@") || is_complete(&shorter)).then_some(shorter);
             }
+        }
+        let is_blank = |body: &Body| body.end > run_start && body.last_line(self.text).trim_ascii().is_empty();
+        if is_blank(&body) && !matches!(after.first(), Some(b' ' | b'+' | b'-' | b'\\' | b'@')) {
+            let mut shorter =
+                std::iter::successors(Some(body), |body| is_blank(body).then(|| body.shortened(self.text)));
+            return shorter.find(is_complete).filter(|shorter| shorter.end < body.end);
         }
         let is_signature =
             matches!(last, b"--" | b"-- " | b"---") && !matches!(self.text.get(body.end), Some(b'@' | b'\\'));
@@ -197,8 +208,8 @@ impl<'a> Reader<'a, '_> {
             return false;
         }
         let is_attached = empty == 0 || self.is_enclosed();
-        let (mut paragraph_end, mut more_body) = (None, None);
-        for (at, line) in lines_from(self.text, start) {
+        let (mut paragraph_end, mut more_body) = (None, Some(self.body_ahead).filter(|&ahead| ahead > start));
+        for (at, line) in lines_from(self.text, more_body.map_or(start, |_| self.text.len())) {
             let is_body = match line.first() {
                 _ if self.ends_hunks(at, line) => {
                     paragraph_end.get_or_insert(at);
@@ -215,7 +226,7 @@ impl<'a> Reader<'a, '_> {
                 }
             };
             if is_body {
-                more_body = Some(at);
+                (more_body, self.body_ahead) = (Some(at), at);
                 break;
             }
         }
@@ -269,7 +280,7 @@ impl<'a> Reader<'a, '_> {
         let header = hunk.span.start..body.start;
         let problem = if body.end == body.start {
             let next = line_at(self.text, empty_lines(self.text, body.end).1).0;
-            if self.text[body.end..].trim_ascii().is_empty() {
+            if self.text[body.end..].trim_ascii_start().is_empty() {
                 Diagnostic::new(Code::Truncated, "the diff stops after an `@@` line").help("send the whole diff again")
             } else if body.is_complete() || (body.stated.is_none() && number > 1 && !next.starts_with(b"@@")) {
                 return;
@@ -302,18 +313,22 @@ impl<'a> Reader<'a, '_> {
         }
         let mut later = lines_from(self.text, start);
         if let Some((at, line)) = later.clone().next().filter(|(_, line)| self.closes_wrapper(line)) {
-            return self.close_fence(at, line);
+            return self.close_fence(at, line, body);
         }
         let last = body.last_line(self.text);
         let goes_on = |(at, line): (usize, &[u8])| {
             starts_file(self.text, at, 0) || (self.is_enclosed() && self.closes_wrapper(line))
         };
-        if !matches!(last.first(), Some(b'+' | b'-')) || later.any(goes_on) {
+        let is_change = matches!(last.first(), Some(b'+' | b'-'));
+        if !(is_change || (self.is_enclosed() && !body.is_complete())) || later.any(goes_on) {
             return;
         }
         let span = previous_line(self.text, body.end)..body.end;
         let help = "send the whole diff again; if it is whole, put it in a closed code fence";
-        let problem = if self.is_enclosed() {
+        let problem = if !is_change {
+            Diagnostic::new(Code::Truncated, "the fence or tag is never closed, so later changes may have been cut off")
+                .with_severity(Severity::Warning)
+        } else if self.is_enclosed() {
             Diagnostic::new(Code::Truncated, "the diff ends in a changed line, and its fence or tag is never closed")
         } else if body.is_short() {
             Diagnostic::new(
@@ -328,14 +343,20 @@ impl<'a> Reader<'a, '_> {
         self.report(problem.at(span).help(help));
     }
 
-    fn close_fence(&mut self, at: usize, line: &[u8]) {
+    fn close_fence(&mut self, at: usize, line: &[u8], body: Body) {
         if wrapper::fence(line).is_none() {
             return;
         }
         wrapper::note_removed(&mut self.patch.diagnostics, "the text around the patch");
         (self.fence, self.commit, self.at) = (None, self.commit + 1, line_at(self.text, at).1);
         let next = line_at(self.text, self.at).0;
-        if wrapper::looks_changed(next) && !wrapper::is_bullet(next) && !starts_file(self.text, self.at, 0) {
+        let is_change = |line: &[u8]| wrapper::looks_changed(line) && !wrapper::is_bullet(line);
+        let is_hunk_like = |&(at, line): &(usize, &[u8])| {
+            (line.starts_with(b" ") || is_change(line) || wrapper::fence(line).is_some())
+                && !starts_file(self.text, at, 0)
+        };
+        let resumes = || lines_from(self.text, self.at).take_while(is_hunk_like).any(|(_, line)| is_change(line));
+        if (is_change(next) || !body.is_complete()) && resumes() {
             let problem =
                 Diagnostic::new(Code::UnprefixedLine, "this fence line ends the diff, yet changed lines follow it");
             self.report(problem.at(at..self.at).help("if it is a line of the file, begin it with a space or `+`"));

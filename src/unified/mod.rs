@@ -13,23 +13,27 @@ use crate::v4a;
 use crate::wrapper::{self, Fence};
 use std::ops::Range;
 
-/// Appends what `range` holds to `patch`. Returns the diffs that are indented, and so were not read.
+/// Appends what `region` holds to `patch`. Returns the diffs that are indented, and so were not read.
 pub(crate) fn read<'a>(
     source: &'a [u8],
-    range: Range<usize>,
+    region: &v4a::Region,
     strip: Option<usize>,
     patch: &mut Patch<'a>,
 ) -> Vec<(Range<usize>, usize)> {
     let mut reader = Reader {
-        text: &source[..range.end],
-        at: range.start,
+        text: &source[..region.range.end],
+        at: region.range.start,
         strip,
         commit: patch.files.last().map_or(0, |file| file.commit + 1),
         patch,
         fence: None,
         tag: None,
         heredoc: None,
+        shell: wrapper::Shell::default(),
+        base: region.folder.clone(),
+        folder: region.folder.clone(),
         narration: Narration::Preamble,
+        body_ahead: 0,
         indented: Vec::new(),
     };
     while reader.at < reader.text.len() {
@@ -86,7 +90,13 @@ struct Reader<'a, 'p> {
     /// The closing tag that is awaited.
     tag: Option<&'static str>,
     heredoc: Option<&'a [u8]>,
+    shell: wrapper::Shell,
+    /// The folder in which a script began, and the one that paths are now relative to.
+    base: Vec<u8>,
+    folder: Vec<u8>,
     narration: Narration,
+    /// Where the last search for more body found some, so that no text is searched twice.
+    body_ahead: usize,
     indented: Vec<(Range<usize>, usize)>,
 }
 
@@ -140,10 +150,12 @@ impl<'a> Reader<'a, '_> {
         } else if line.starts_with(b"Binary files ") && line.ends_with(b" differ") {
             self.report(binary::no_data().at(span));
         } else if line.starts_with(b"--- ")
-            && self.text[next..].trim_ascii().len() < 4
+            && self.text[next..].trim_ascii_start().len() <= 4
             && self.narration == Narration::AfterHunk
         {
             self.report(Diagnostic::new(Code::Truncated, "the diff stops inside a file header").at(span));
+        } else if let Some(problem) = wrapper::json_patch(line) {
+            self.report(problem.at(span));
         } else if self.is_ignored_edit(line) {
             self.skip_while(wrapper::looks_changed);
             let why = format!("`{}` lies outside every hunk and was not applied", shown(line));
@@ -165,6 +177,8 @@ impl<'a> Reader<'a, '_> {
 
     fn wrapper_line(&mut self, start: usize, line: &'a [u8]) {
         wrapper::note_removed(&mut self.patch.diagnostics, "the text around the patch");
+        self.shell.read(line);
+        self.folder = self.shell.folder(&self.base);
         let indent = indentation(line).len();
         let trimmed = line.trim_ascii();
         if indent > 0 && starts_file(self.text, start, indent) {

@@ -45,6 +45,7 @@ pub(crate) fn read<'a>(source: &'a [u8], region: &Region, uncut: bool, patch: &m
         hunk: None,
         after_end_of_file: false,
         prose: start..start,
+        is_fenced: false,
         base: &region.folder,
         shell: wrapper::Shell::default(),
         folder: Vec::new(),
@@ -71,6 +72,7 @@ struct Builder<'a, 'p> {
     after_end_of_file: bool,
     /// Prose that has not been looked at yet.
     prose: Range<usize>,
+    is_fenced: bool,
     base: &'p [u8],
     shell: wrapper::Shell,
     folder: Vec<u8>,
@@ -148,11 +150,14 @@ impl<'a> Builder<'a, '_> {
         for (at, line) in lines_from(&self.source[..prose.end], prose.start) {
             has_text |= !line.trim_ascii().is_empty();
             self.shell.read(line);
-            let follows_end = at == prose.start && !self.patch.envelopes.is_empty();
-            let problem = if line.starts_with(b"@@") || line.starts_with(b"diff --git ") {
+            self.is_fenced ^= wrapper::fence(line.trim_ascii_start()).is_some();
+            let may_be_list = !self.is_fenced && (at > prose.start || self.patch.envelopes.is_empty());
+            let problem = if let Some(problem) = wrapper::json_patch(line) {
+                problem
+            } else if line.starts_with(b"@@") || line.starts_with(b"diff --git ") {
                 Diagnostic::new(Code::MissingHeader, "this hunk lies outside the envelope")
                     .help("move it, as V4A, between `*** Begin Patch` and `*** End Patch`")
-            } else if wrapper::looks_changed(line) && (follows_end || !wrapper::is_bullet(line)) {
+            } else if wrapper::looks_changed(line) && !(may_be_list && wrapper::is_bullet(line)) {
                 Diagnostic::new(Code::IgnoredLine, "this line lies outside the envelope and was not applied")
             } else {
                 continue;

@@ -28,8 +28,9 @@ fn a_bad_record_gets_its_own_error() {
         json!({"patch": "", "constraints": {"max": 1}}),
         json!({"patch": "x".repeat(400)})
     );
-    let reports =
-        Folder::new(&[]).run("hunkit batch --max-patch-bytes 100 --max-file-bytes 100", input).exits(0).json_lines();
+    let ran = Folder::new(&[]).run("hunkit batch --max-patch-bytes 100 --max-file-bytes 100", input).exits(0);
+    assert!(ran.stderr.starts_with("hunkit: warning: 5 of 7 records could not be used; line 2: "), "{}", ran.stderr);
+    let reports = ran.json_lines();
     let codes: Vec<_> = reports.iter().map(|report| json_codes(report).join(",")).collect();
     assert_eq!(codes, ["", "invalid_json", "invalid_json", "no_patch", "invalid_json", "limit_exceeded", ""]);
 }

@@ -12,7 +12,7 @@ fn bad_input_gets_a_clear_error_and_changes_nothing() {
         (b"", "the input is empty"),
         (b"\x89PNG\0\0\0\r", "binary data"),
         (b"\xFF\xFE*\0*", "UTF-16"),
-        (b"*** Begin Patch\r*** Delete File: f\r*** End Patch\r", "CR alone"),
+        (b"diff --git a/f b/f\r--- a/f\r+++ b/f\r@@ -1 +0,0 @@\r-a\r", "CR alone"),
         (b"*** Begin Patch\n*** Delete File: f\n", "stops without"),
     ];
     for command in ["apply", "convert --to unified", "stat", "lint"] {

@@ -21,7 +21,10 @@ fn the_page_of_codes_is_the_table() {
 
 #[test]
 fn every_codes_example_gives_that_code() {
-    let folder = Folder::new(&[("f.txt", "one\ntwin\ntwo\ntwin\n")]);
+    let folder = Folder::new(&[
+        ("f.txt", "one\ntwin\ntwo\ntwin\n"),
+        ("a.py", "def f():\n    return 1\ndef g():\n    return 2\n"),
+    ]);
     folder.write("wide.txt", b"\xFF\xFEa\0\n\0");
     for (code, (command, input)) in Code::ALL.iter().map(|&code| (code, hunkit::internals::example(code))) {
         if !command.is_empty() {

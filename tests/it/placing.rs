@@ -13,6 +13,45 @@ fn a_partial_anchor_ends_at_a_word_boundary_and_may_be_repeated() {
     assert_refuses(CLASSES, &v4a("@@ class Ba\n-    x = 1\n+    x = 2\n"), AnchorNotFound);
 }
 
+const TWINS: &str = "def warm():\n    return 180\n\ndef grill():\n    return 180\n";
+
+fn warnings(before: &str, patch: &str) -> Vec<hunkit::Code> {
+    apply(&[("f", before)], patch, &Options::default()).unwrap().1
+}
+
+#[test]
+fn a_separator_does_not_carry_an_anchored_insertion_off() {
+    assert_edits(TWINS, &v4a("@@ def warm():\n+    # low\n\n"), &TWINS.replacen(":\n", ":\n    # low\n", 1), &[]);
+    assert_eq!(warnings(TWINS, &v4a("@@\n+# end\n\n")), [AmbiguousMatch]);
+}
+
+#[test]
+fn a_line_hint_does_not_overrule_an_anchor() {
+    let after = "def warm():\n    return 180\n\ndef grill():\n";
+    assert_edits(TWINS, &v4a("@@ def grill():\n@@ -2 +2 @@\n-    return 180\n"), after, &[]);
+    assert_eq!(warnings(TWINS, &v4a("@@ -2 +2 @@ def grill():\n-    return 180\n")), [AmbiguousMatch]);
+}
+
+#[test]
+fn a_match_that_the_anchor_may_not_mean_warns() {
+    let change = "-    return 180\n+    return 240\n";
+    assert_eq!(
+        warnings(&TWINS.replacen("180", "180 ", 1), &v4a(&format!("@@ def warm():\n{change}"))),
+        [AmbiguousMatch]
+    );
+    assert_eq!(warnings(&TWINS.replacen("180", "90", 1), &v4a(&format!("@@ def warm():\n{change}"))), [BeyondAnchor]);
+    assert_eq!(warnings(".btn-a {\n  c\n}\n.btn {\n  c\n}\n", &v4a("@@ .btn\n-  c\n")), [AmbiguousMatch]);
+    assert_eq!(warnings("k\nx\nx\nk\nx\n", &v4a("@@ k\n-x\n@@ k\n-x\n")), [AmbiguousMatch; 2]);
+    assert_eq!(
+        warnings("class A:\n  pass\nclass B:\n  def f():\n    x\n", &v4a("@@ class A:\n@@   def f():\n-    x\n")),
+        [BeyondAnchor]
+    );
+    assert_eq!(
+        warnings(&TWINS.replacen("180", "240", 1), &unified(&format!("@@ -1 +1 @@\n{change}"))),
+        [AlreadyApplied]
+    );
+}
+
 #[test]
 fn a_closing_marker_is_ignored() {
     let after = "class Base:\n    x = 1\nclass B(X):\n    y = 1\n";

@@ -37,6 +37,9 @@ fn every_wrapper_gives_the_same_edit() {
 fn a_shell_calls_folder_is_followed() {
     let script = format!("cd 'my dir' && apply_patch <<'EOF'\n{}EOF", envelope("*** Delete File: f\n"));
     assert_eq!(paths(&script), ["my dir/f"]);
+    for command in ["cd sub && git apply", "pushd sub; patch -p1", "git -C sub apply"] {
+        assert_eq!(paths(&format!("{command} <<'EOF'\n{}EOF\n", unified("@@ -1 +1 @@\n-a\n+b\n"))), ["sub/f"]);
+    }
     let call =
         json!({"type": "local_shell_call", "action": {"command": ["bash", "-lc", script], "working_directory": "top"}});
     assert_eq!(paths(&call.to_string()), ["top/my dir/f"]);
@@ -66,6 +69,30 @@ fn nothing_that_looks_like_a_hunk_is_dropped_in_silence() {
     assert_refuses("a\n", &format!("{}@@\n-x\n", v4a("-a\n")), MissingHeader);
     assert_refuses("a\n", &format!("```\n{}```\n", unified("@@ -1 +1,2 @@\n-a\n+b\nc\n")), UnprefixedLine);
     assert_refuses("a\n", &format!("{complete}--- a/g"), Truncated);
+    assert_refuses(
+        "a\n",
+        &format!("{}```json\n{}\n```\n", v4a("-a\n"), json!({"type": "delete_file", "path": "g"})),
+        WrongFormat,
+    );
+    assert_edits("a\n", &format!("{}Also:\n```diff\n b\n- c\n```\n", v4a("-a\n")), "", &[IgnoredLine]);
+    assert_refuses(
+        "a\n",
+        &format!("```\n{}```\n", unified("@@ -1,5 +1,5 @@\n-a\n+b\n```\n y\n```\n-z\n+Z\n")),
+        UnprefixedLine,
+    );
+    assert_edits("a\nc\n", &format!("```\n{complete}@@ -2,2 +2,2 @@\n c\n"), "b\nc\n", &[HunkCountMismatch, Truncated]);
+}
+
+#[test]
+fn stray_spaces_after_a_complete_hunk_are_not_context() {
+    assert_edits("a\n", &unified("@@ -1 +1 @@\n-a\n+b\n   \n \n"), "b\n", &[]);
+    assert_edits("a\n\n", &unified("@@ -1,2 +1,2 @@\n-a\n+b\n \n \n"), "b\n\n", &[]);
+    assert_edits(
+        "a\n\nc\n",
+        &unified("@@ -1 +1 @@\n-a\n+b\n \n@@ -3 +3 @@\n-c\n+d\n"),
+        "b\n\nd\n",
+        &[HunkCountMismatch],
+    );
 }
 
 #[test]

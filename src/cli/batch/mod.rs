@@ -78,7 +78,7 @@ pub(super) fn run(args: &Args) -> Exit {
             rayon::join(|| judge_round(&judge, bytes, &mut lines_before, &mut summary), || reader.fill(&mut next))
         });
         if !is_read? {
-            break;
+            return Ok(0);
         }
         filled?;
         bar.inc(bytes.len() as u64);
@@ -86,6 +86,9 @@ pub(super) fn run(args: &Args) -> Exit {
         std::mem::swap(&mut round, &mut next);
     }
     bar.finish_and_clear();
+    if let Some(warning) = summary.warning() {
+        io::eprint(&format!("hunkit: warning: {warning}\n"));
+    }
     if args.summary {
         io::eprint(&summary.to_string());
     }

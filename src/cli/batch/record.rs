@@ -137,6 +137,9 @@ impl Judge<'_> {
             }
             Err(problem) => Err(problem),
         };
+        if let Err(problem) = &judged {
+            summary.add_unreadable(number, &problem.message);
+        }
         let Judged { report, is_valid, applies, emitted } = judged.unwrap_or_else(|problem| Judged {
             report: Report::of_failure(*problem),
             is_valid: false,
@@ -161,7 +164,17 @@ impl Judge<'_> {
         }
         let mut json = serde_json::Deserializer::from_slice(line);
         let record = WithField(self.field).deserialize(&mut json).and_then(|record| json.end().map(|()| record));
-        record.map_err(|error| invalid("the record cannot be read as UTF-8 JSON", error))
+        let has_lone_cr = || line.contains(&b'\r');
+        record.map_err(|error| {
+            invalid(
+                if has_lone_cr() {
+                    "lines must end in LF or CRLF, not in CR alone"
+                } else {
+                    "the line is not one JSON object in UTF-8"
+                },
+                error,
+            )
+        })
     }
 
     /// The tool call in a log entry and its id, if it is one that carries a patch.

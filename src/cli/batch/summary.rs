@@ -7,6 +7,8 @@ const BAR_WIDTH: usize = 30;
 
 pub(super) struct Summary {
     pub records: usize,
+    /// How many lines were no record at all, and the first one's number and fault.
+    unreadable: (usize, Option<(usize, String)>),
     valid: usize,
     with_files: usize,
     applying: usize,
@@ -18,7 +20,16 @@ pub(super) struct Summary {
 
 impl Default for Summary {
     fn default() -> Self {
-        Self { records: 0, valid: 0, with_files: 0, applying: 0, within_limits: 0, ok: 0, codes: [0; Code::ALL.len()] }
+        Self {
+            records: 0,
+            unreadable: (0, None),
+            valid: 0,
+            with_files: 0,
+            applying: 0,
+            within_limits: 0,
+            ok: 0,
+            codes: [0; Code::ALL.len()],
+        }
     }
 }
 
@@ -38,7 +49,24 @@ impl Summary {
         }
     }
 
+    pub fn add_unreadable(&mut self, line: usize, why: &str) {
+        self.unreadable.0 += 1;
+        self.unreadable.1.get_or_insert_with(|| (line, why.into()));
+    }
+
+    /// What someone who does not read every report must still be told.
+    pub fn warning(&self) -> Option<String> {
+        match &self.unreadable {
+            (count, Some((line, why))) => Some(format!(
+                "{count} of {} could not be used; line {line}: {why}",
+                crate::text::plural(self.records, "record")
+            )),
+            _ => (self.records == 0).then(|| "the input holds no record".into()),
+        }
+    }
+
     pub fn merge(&mut self, other: Summary) {
+        self.unreadable = (self.unreadable.0 + other.unreadable.0, self.unreadable.1.take().or(other.unreadable.1));
         self.records += other.records;
         self.valid += other.valid;
         self.with_files += other.with_files;
