@@ -1,8 +1,8 @@
-//! On Linux, links the C library into the release build of the command.
+//! On Linux, links the C library into the release build of the command, at a fixed address.
 //!
-//! Loading shared libraries takes longer than applying a small patch does. Cargo has no stable way to ask for
-//! `crt-static` on one binary, so this shadows the shared libraries with linker scripts that name the static
-//! ones. It does so only if a trial program links and runs that way. Set `HUNKIT_DYNAMIC` to opt out.
+//! Loading shared libraries and relocating take longer than applying a small patch does. Cargo has no stable way
+//! to ask for `crt-static` on one binary, so this shadows the shared libraries with linker scripts that name the
+//! static ones. It does so only if a trial program links and runs that way. Set `HUNKIT_DYNAMIC` to opt out.
 
 use std::path::PathBuf;
 use std::process::Command;
@@ -19,7 +19,7 @@ fn main() {
     }
 }
 
-fn static_link_arguments() -> Option<[String; 2]> {
+fn static_link_arguments() -> Option<[String; 3]> {
     let variable = |name| env::var(name).unwrap_or_default();
     let is_plain_release = variable("PROFILE") == "release"
         && variable("TARGET") == variable("HOST")
@@ -31,7 +31,7 @@ fn static_link_arguments() -> Option<[String; 2]> {
     let folder = PathBuf::from(variable("OUT_DIR"));
     is_plain_release.then_some(())?;
     SHADOWED.iter().try_for_each(|name| fs::write(folder.join(format!("lib{name}.so")), STATIC_LIBRARIES)).ok()?;
-    let arguments = [format!("-L{}", folder.to_str()?), "-static-pie".into()];
+    let arguments = [format!("-L{}", folder.to_str()?), "-static".into(), "-no-pie".into()];
     let (source, program) = (folder.join("trial.rs"), folder.join("trial"));
     fs::write(&source, "fn main() { assert!(std::thread::spawn(|| panic!()).join().is_err()) }").ok()?;
     let mut rustc = Command::new(variable("RUSTC"));

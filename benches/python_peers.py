@@ -14,7 +14,23 @@ import agents
 import hunkit
 from unidiff.patch import PatchSet
 
-WORDS = ["self", "value", "index", "result", "config", "buffer", "request", "len", "items", "name", "error", "context", "path", "count", "node"]
+WORDS = [
+    "self",
+    "value",
+    "index",
+    "result",
+    "config",
+    "buffer",
+    "request",
+    "len",
+    "items",
+    "name",
+    "error",
+    "context",
+    "path",
+    "count",
+    "node",
+]
 
 
 def code_line(rng: random.Random) -> str:
@@ -82,21 +98,21 @@ def race_stat(diffs: list[str]) -> None:
 
 def race_batch(diffs: list[str], count: int, program: str) -> None:
     with tempfile.TemporaryDirectory() as folder:
-        records, reports = Path(folder, "records.jsonl"), Path(folder, "reports.jsonl")
+        records = Path(folder, "records.jsonl")
         with records.open("w") as out:
             out.writelines(
                 json.dumps({"id": index, "patch": diffs[index % len(diffs)]}) + "\n" for index in range(count)
             )
 
         def ours() -> None:
-            with reports.open("w") as out:
+            with tempfile.NamedTemporaryFile(dir=folder, delete=False) as out:
                 subprocess.run([program, "batch", records], stdout=out, check=True)
 
         race(
             f"batch of {count}, against unidiff only parsing",
             ours,
             lambda: all(PatchSet(diffs[index % len(diffs)]) for index in range(count)),
-            3,
+            5,
         )
 
 

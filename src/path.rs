@@ -46,7 +46,7 @@ pub(crate) fn is_git_folder(name: &[u8]) -> bool {
 
 /// Resolves `.`, `..` and doubled slashes as text. An absolute path stays absolute.
 pub(crate) fn normalize(path: &[u8]) -> Result<Cow<'_, [u8]>, PathFault> {
-    if path.len() > LONGEST_PATH || names(path).any(|name| name.len() > LONGEST_NAME) {
+    if path.len() > LONGEST_PATH || (path.len() > LONGEST_NAME && names(path).any(|name| name.len() > LONGEST_NAME)) {
         return Err(PathFault::Invalid("is too long"));
     }
     if path.contains(&0) || (cfg!(windows) && path.contains(&b'\\')) {

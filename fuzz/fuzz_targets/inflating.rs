@@ -9,4 +9,10 @@ struct Input<'a> {
     data: &'a [u8],
 }
 
-libfuzzer_sys::fuzz_target!(|input: Input<'_>| hunkit_fuzz::inflating(input.old, input.data, input.is_delta, input.claimed, input.cap));
+libfuzzer_sys::fuzz_target!(|input: Input<'_>| hunkit_fuzz::inflating(
+    input.old,
+    input.data,
+    input.is_delta,
+    input.claimed,
+    input.cap
+));

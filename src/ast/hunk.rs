@@ -215,15 +215,16 @@ impl<'a> Iterator for Lines<'a> {
         let offset = start + usize::from((first == b'+') | (!is_add & ((first == b'-') | (first == b' '))));
         let mut line = Line { kind, text: &self.body[offset..end], ending: Ending::Lf, offset };
         if line.text.last() == Some(&b'\r') || self.body.get(self.at) == Some(&b'\\') {
-            self.settle_ending(&mut line);
+            line = self.with_true_ending(line);
         }
         Some(line)
     }
 }
 
 impl Lines<'_> {
-    #[inline]
-    fn settle_ending(&mut self, line: &mut Line<'_>) {
+    #[inline(always)]
+    fn with_true_ending<'l>(&mut self, mut settled: Line<'l>) -> Line<'l> {
+        let line = &mut settled;
         let without_cr = |line: &mut Line<'_>| line.text.strip_suffix(b"\r").map(|text| line.text = text).is_some();
         if self.syntax != BodySyntax::Unified {
             without_cr(line);
@@ -238,6 +239,7 @@ impl Lines<'_> {
         } else if without_cr(line) {
             line.ending = Ending::Crlf;
         }
+        settled
     }
 }
 

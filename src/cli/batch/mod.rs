@@ -8,15 +8,16 @@ use super::flags::{Limiting, Reading};
 use super::io::{self, Trouble};
 use crate::Options;
 use crate::extract::decode::utf16_order;
-use crate::text::{BOM, plural};
+use crate::text::plural;
 use rayon::prelude::*;
 use record::{Emit, Judge};
 use std::io::Read;
 use std::path::PathBuf;
+use std::sync::mpsc::{SyncSender, sync_channel};
 use summary::Summary;
 
 const ROUND_BYTES: usize = 2 << 20;
-const LINES_PER_TASK: usize = 32;
+const LINES_PER_TASK: usize = 16;
 /// Short bad lines have reports far longer than themselves, so a round's output is written in parts.
 const LINES_PER_WRITE: usize = 4096;
 
@@ -71,19 +72,32 @@ pub(super) fn run(args: &Args) -> Exit {
     if utf16_order(round.bytes()).is_some() {
         return Err(Trouble("the input is UTF-16; JSON Lines must be UTF-8".into()));
     }
-    while round.length > 0 {
-        let bytes = round.bytes();
-        let bytes = bytes.strip_prefix(BOM).filter(|_| lines_before == 0).unwrap_or(bytes);
-        let (is_read, filled) = pool.install(|| {
-            rayon::join(|| judge_round(&judge, bytes, &mut lines_before, &mut summary), || reader.fill(&mut next))
-        });
-        if !is_read? {
-            return Ok(0);
+    let (sender, outputs) = sync_channel::<Vec<Vec<u8>>>(2);
+    let writer = std::thread::spawn(move || {
+        for output in outputs {
+            if !io::print_while_read(&io::for_terminal(output.concat()))? {
+                return Ok(false);
+            }
         }
-        filled?;
+        Ok(true)
+    });
+    let mut filled = Ok(());
+    while round.length > 0 && filled.is_ok() {
+        let bytes = round.bytes();
+        let judge_round = || judge_round(&judge, bytes, &mut lines_before, &mut summary, &sender);
+        let is_read;
+        (is_read, filled) = pool.install(|| rayon::join(judge_round, || reader.fill(&mut next)));
+        if !is_read {
+            break;
+        }
         bar.inc(bytes.len() as u64);
         bar.set_message(plural(summary.records, "record"));
         std::mem::swap(&mut round, &mut next);
+    }
+    drop(sender);
+    let written: Result<bool, Trouble> = writer.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic));
+    if !filled.and(written)? {
+        return Ok(0);
     }
     bar.finish_and_clear();
     if let Some(warning) = summary.warning() {
@@ -101,7 +115,8 @@ fn judge_round(
     bytes: &[u8],
     lines_before: &mut usize,
     summary: &mut Summary,
-) -> Result<bool, Trouble> {
+    writer: &SyncSender<Vec<Vec<u8>>>,
+) -> bool {
     let mut lines = bstr::ByteSlice::lines(bytes).map(|line| {
         *lines_before += 1;
         (*lines_before, line)
@@ -109,7 +124,7 @@ fn judge_round(
     loop {
         let part: Vec<_> = lines.by_ref().take(LINES_PER_WRITE).collect();
         if part.is_empty() {
-            return Ok(true);
+            return true;
         }
         let task = |lines: &[(usize, &[u8])]| {
             let (mut out, mut summary) = (Vec::with_capacity(lines.len() * 512), Summary::default());
@@ -118,8 +133,8 @@ fn judge_round(
         };
         let (outputs, summaries): (Vec<_>, Vec<_>) = part.par_chunks(LINES_PER_TASK).map(task).unzip();
         summaries.into_iter().for_each(|part| summary.merge(part));
-        if !io::print_while_read(&io::for_terminal(outputs.concat()))? {
-            return Ok(false);
+        if writer.send(outputs).is_err() {
+            return false;
         }
     }
 }
