@@ -27,7 +27,7 @@ pub fn parse<'a>(reply: &'a [u8], options: &Options) -> Patch<'a> {
 
 pub(crate) struct Parser<'o> {
     pub options: &'o Options,
-    /// Run the V4A grammar on the full text, not on its skeleton.
+    /// Take no shortcut: run the V4A grammar on the full text, and read every git header in full.
     pub uncut: bool,
 }
 
@@ -139,7 +139,7 @@ impl Parser<'_> {
         }
         patch.format = Some(format);
         if format == Format::Unified {
-            return unified::read(text, region, self.options.strip, patch);
+            return unified::read(text, region, self.options.strip, !self.uncut, patch);
         }
         let envelopes_before = patch.envelopes.len();
         v4a::read(text, region, self.uncut, patch);

@@ -1,11 +1,11 @@
 //! A hunk: where it says it goes, and its body as one slice.
 
-use super::{Bytes, owned};
-use crate::scan::{self, Newlines, Run};
-use crate::text::{Ending, split_ending};
+use super::{Bytes, Line, Lines, owned};
+use crate::scan::Run;
+use crate::text::line_at;
 use serde::Serialize;
-use std::borrow::Cow;
 use std::ops::Range;
+use thin_vec::ThinVec;
 
 /// The numbers of an `@@ -1,2 +1,3 @@` line. They are claims; the body decides.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -58,70 +58,82 @@ pub(crate) enum BodySyntax {
     V4aAdd,
 }
 
+/// A stretch of a hunk's text.
+type Part = Range<u32>;
+
 /// One block of changes with its context.
+// Getting memory for the tree is much of the cost of parsing, so numbers are 32 bits wide, as the limits allow.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Hunk<'a> {
-    pub(crate) body: Bytes<'a>,
-    pub(crate) syntax: BodySyntax,
-    pub(crate) counts: Counts,
-    /// From the first `@@` to the end of the body.
-    pub(crate) span: Range<usize>,
-    pub(crate) stated: Option<StatedRanges>,
-    pub(crate) anchors: Vec<Bytes<'a>>,
-    /// The text after a numbered `@@ … @@`. Unlike an anchor, it need not be in the file.
-    pub(crate) heading: Bytes<'a>,
-    /// Whether there were several `@@` lines, bare ones included.
-    pub(crate) stacked: bool,
+    /// The `@@` lines, then the body.
+    text: Bytes<'a>,
+    /// Of `text`, in the source.
+    start: u32,
+    body_start: u32,
+    context: u32,
+    added: u32,
+    removed: u32,
+    is_numbered: bool,
+    stated: [u32; 4],
+    heading: Part,
+    anchors: ThinVec<Part>,
+    syntax: BodySyntax,
+    reversed: bool,
     pub(crate) end_of_file: bool,
-    pub(crate) reversed: bool,
 }
 
 impl<'a> Hunk<'a> {
-    pub(crate) fn new(syntax: BodySyntax, span: Range<usize>) -> Self {
+    /// `text` is at `start` in the source, and its `@@` lines take `header_length` bytes.
+    #[inline]
+    pub(crate) fn new(syntax: BodySyntax, text: Bytes<'a>, start: usize, header_length: usize, counts: Counts) -> Self {
         Self {
-            body: Cow::Borrowed(b""),
+            text,
+            start: start as u32,
+            body_start: header_length as u32,
+            context: counts.context as u32,
+            added: counts.added as u32,
+            removed: counts.removed as u32,
+            is_numbered: false,
+            stated: [0; 4],
+            heading: 0..0,
+            anchors: ThinVec::new(),
             syntax,
-            counts: Counts::default(),
-            span,
-            stated: None,
-            anchors: Vec::new(),
-            heading: Cow::Borrowed(b""),
-            stacked: false,
-            end_of_file: false,
             reversed: false,
+            end_of_file: false,
         }
     }
 
     /// The lines of the body.
     #[inline]
     pub fn lines(&self) -> Lines<'_> {
-        let (syntax, reversed) = (self.syntax, self.reversed);
-        Lines { body: &self.body, newlines: scan::newlines(&self.body), at: 0, syntax, reversed }
+        Lines::new(self.body(), self.syntax, self.reversed)
     }
 
     /// The number of `+` lines.
     pub fn added(&self) -> usize {
-        self.counts.added
+        self.added as usize
     }
 
     /// The number of `-` lines.
     pub fn removed(&self) -> usize {
-        self.counts.removed
+        self.removed as usize
     }
 
     /// The number of context lines.
     pub fn context(&self) -> usize {
-        self.counts.context
+        self.context as usize
     }
 
     /// The numbers on the `@@` line, if it has any.
+    #[inline]
     pub fn stated(&self) -> Option<StatedRanges> {
-        self.stated
+        let [old_start, old_count, new_start, new_count] = self.stated.map(|number| number as usize);
+        self.is_numbered.then_some(StatedRanges { old_start, old_count, new_start, new_count })
     }
 
     /// The text of each V4A `@@` line, outermost first.
     pub fn anchors(&self) -> impl Iterator<Item = &[u8]> {
-        self.anchors.iter().map(|anchor| &**anchor)
+        self.anchors.iter().map(|anchor| self.part(anchor))
     }
 
     /// Whether `*** End of File` closes the hunk.
@@ -133,120 +145,84 @@ impl<'a> Hunk<'a> {
         matches!(self.syntax, BodySyntax::Unified | BodySyntax::UnifiedCrlf)
     }
 
+    #[inline]
+    pub(crate) fn body(&self) -> &[u8] {
+        &self.text[self.body_start as usize..]
+    }
+
+    pub(crate) fn counts(&self) -> Counts {
+        Counts { context: self.context(), added: self.added(), removed: self.removed() }
+    }
+
+    /// The text after a numbered `@@ … @@`. Unlike an anchor, it need not be in the file.
+    pub(crate) fn heading(&self) -> &[u8] {
+        self.part(&self.heading)
+    }
+
+    pub(crate) fn anchor_count(&self) -> usize {
+        self.anchors.len()
+    }
+
+    /// Whether there are several `@@` lines, bare ones included.
+    pub(crate) fn is_stacked(&self) -> bool {
+        line_at(&self.text, 0).1 < self.body_start as usize
+    }
+
+    /// From the first `@@` to the end of the body.
+    pub(crate) fn span(&self) -> Range<usize> {
+        self.start as usize..self.start as usize + self.text.len()
+    }
+
     /// Where the text of one of this hunk's lines lies in the source.
     pub(crate) fn span_of(&self, line: &Line<'_>) -> Range<usize> {
-        let start = self.span.end - self.body.len() + line.offset;
+        let start = self.start as usize + self.body_start as usize + line.offset;
         start..start + line.text.len()
     }
 
+    fn part(&self, part: &Part) -> &[u8] {
+        &self.text[part.start as usize..part.end as usize]
+    }
+
+    /// `slice` must be empty, or borrowed from this hunk's text.
+    #[inline]
+    fn part_of(&self, slice: &[u8]) -> Part {
+        let start = if slice.is_empty() { 0 } else { slice.as_ptr().addr() - self.text.as_ptr().addr() };
+        debug_assert!(start + slice.len() <= self.text.len());
+        start as u32..(start + slice.len()) as u32
+    }
+
+    #[inline]
+    pub(crate) fn set_stated(&mut self, stated: Option<StatedRanges>) {
+        let numbers = |stated: StatedRanges| [stated.old_start, stated.old_count, stated.new_start, stated.new_count];
+        self.stated = stated.map_or([0; 4], numbers).map(|number| u32::try_from(number).unwrap_or(u32::MAX));
+        self.is_numbered = stated.is_some();
+    }
+
+    /// `heading` is a slice of the hunk's `@@` line.
+    #[inline]
+    pub(crate) fn set_heading(&mut self, heading: &[u8]) {
+        self.heading = self.part_of(heading);
+    }
+
+    /// Each is a slice of one of the hunk's `@@` lines.
+    pub(crate) fn set_anchors(&mut self, anchors: &[&[u8]]) {
+        let mut parts = ThinVec::with_capacity(anchors.len());
+        parts.extend(anchors.iter().map(|anchor| self.part_of(anchor)));
+        self.anchors = parts;
+    }
+
+    pub(crate) fn use_last_anchor_as_heading(&mut self) {
+        if let Some(anchor) = self.anchors.pop() {
+            self.heading = anchor;
+        }
+    }
+
+    pub(super) fn reverse(&mut self) {
+        (self.reversed, self.added, self.removed) = (true, self.removed, self.added);
+        self.stated.rotate_left(2);
+    }
+
     pub(super) fn into_owned(self) -> Hunk<'static> {
-        let anchors = self.anchors.into_iter().map(owned).collect();
-        Hunk { body: owned(self.body), anchors, heading: owned(self.heading), ..self }
-    }
-}
-
-/// The role of a line in a hunk.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "snake_case")]
-pub enum LineKind {
-    /// In the file before and after.
-    Context,
-    /// Only after.
-    Added,
-    /// Only before.
-    Removed,
-}
-
-impl LineKind {
-    pub(crate) fn prefix(self) -> u8 {
-        match self {
-            LineKind::Context => b' ',
-            LineKind::Added => b'+',
-            LineKind::Removed => b'-',
-        }
-    }
-}
-
-/// One line of a hunk.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Line<'a> {
-    /// Its role.
-    pub kind: LineKind,
-    /// Its text, without prefix or ending.
-    pub text: &'a [u8],
-    /// Its ending. V4A cannot say one, so there it is always `Lf`.
-    pub ending: Ending,
-    /// Of the text, within the body.
-    pub(crate) offset: usize,
-}
-
-/// The iterator of [`Hunk::lines`].
-#[derive(Clone, Debug)]
-pub struct Lines<'a> {
-    body: &'a [u8],
-    newlines: Newlines<'a>,
-    at: usize,
-    syntax: BodySyntax,
-    reversed: bool,
-}
-
-impl Lines<'_> {
-    #[inline(always)]
-    fn advance(&mut self) -> usize {
-        let end = self.newlines.next().unwrap_or(self.body.len());
-        self.at = end + 1;
-        end
-    }
-}
-
-impl<'a> Iterator for Lines<'a> {
-    type Item = Line<'a>;
-
-    #[inline(always)]
-    fn next(&mut self) -> Option<Line<'a>> {
-        let start = self.at;
-        let first = *self.body.get(start)?;
-        let end = self.advance();
-        let is_add = self.syntax == BodySyntax::V4aAdd;
-        let (plus, minus) = (first == b'+' || is_add, first == b'-' && !is_add);
-        let (added, removed) = if self.reversed { (minus, plus) } else { (plus, minus) };
-        let kind =
-            [LineKind::Context, LineKind::Added, LineKind::Removed][usize::from(added) + 2 * usize::from(removed)];
-        let offset = start + usize::from((first == b'+') | (!is_add & ((first == b'-') | (first == b' '))));
-        let mut line = Line { kind, text: &self.body[offset..end], ending: Ending::Lf, offset };
-        if line.text.last() == Some(&b'\r') || self.body.get(self.at) == Some(&b'\\') {
-            line = self.with_true_ending(line);
-        }
-        Some(line)
-    }
-}
-
-impl Lines<'_> {
-    #[inline(always)]
-    fn with_true_ending<'l>(&mut self, mut settled: Line<'l>) -> Line<'l> {
-        let line = &mut settled;
-        let without_cr = |line: &mut Line<'_>| line.text.strip_suffix(b"\r").map(|text| line.text = text).is_some();
-        if self.syntax != BodySyntax::Unified {
-            without_cr(line);
-        }
-        if matches!(self.syntax, BodySyntax::V4a | BodySyntax::V4aAdd) {
-            without_cr(line);
-        } else if self.body.get(self.at) == Some(&b'\\') {
-            line.ending = Ending::None;
-            while self.body.get(self.at) == Some(&b'\\') {
-                self.advance();
-            }
-        } else if without_cr(line) {
-            line.ending = Ending::Crlf;
-        }
-        settled
-    }
-}
-
-impl<'a> Line<'a> {
-    /// A line of a file, given with its ending.
-    pub(crate) fn from_file(kind: LineKind, raw: &'a [u8]) -> Self {
-        let (text, ending) = split_ending(raw);
-        Line { kind, text, ending, offset: 0 }
+        Hunk { text: owned(self.text), ..self }
     }
 }

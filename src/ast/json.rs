@@ -45,8 +45,8 @@ object!(FilePatch<'_>, file =>
 
 object!(Hunk<'_>, hunk =>
     "anchors": hunk.anchors().map(Text).collect::<Vec<_>>(),
-    "heading": Text(&hunk.heading),
-    "stated": hunk.stated,
+    "heading": Text(hunk.heading()),
+    "stated": hunk.stated(),
     "end_of_file": hunk.end_of_file,
     "added": hunk.added(),
     "removed": hunk.removed(),

@@ -1,6 +1,6 @@
 //! Turns a patch into the one that undoes it.
 
-use super::{BodySyntax, FilePatch, Header, Hunk, Operation, Patch};
+use super::{BodySyntax, Counts, FilePatch, Header, Hunk, Operation, Patch};
 use crate::diagnostic::{Code, Diagnostic};
 use std::mem::swap;
 
@@ -20,7 +20,8 @@ impl Patch<'_> {
 
 impl FilePatch<'_> {
     fn missing_for_reversal(&self) -> Option<&'static str> {
-        let is_unplaced = |hunk: &Hunk<'_>| hunk.counts.new_side() == 0 && hunk.stated.is_none() && !hunk.end_of_file;
+        let is_unplaced =
+            |hunk: &Hunk<'_>| hunk.counts().new_side() == 0 && hunk.stated().is_none() && !hunk.end_of_file;
         if self.is_blind_delete() {
             Some("the patch does not hold the deleted content")
         } else if self.binary.as_ref().is_some_and(|binary| binary.forward.is_some() && binary.backward.is_none()) {
@@ -39,7 +40,7 @@ impl FilePatch<'_> {
                 self.operation = Operation::Delete;
                 if self.header == Header::V4a && self.hunks.is_empty() {
                     // The empty hunk says that the file to delete must be empty.
-                    self.hunks.push(Hunk::new(BodySyntax::V4aAdd, self.span.clone()));
+                    self.hunks.push(Hunk::new(BodySyntax::V4aAdd, b"".into(), self.span.start, 0, Counts::default()));
                 }
             }
             Operation::Delete => self.operation = Operation::Add,
@@ -51,13 +52,6 @@ impl FilePatch<'_> {
             swap(&mut binary.forward, &mut binary.backward);
             swap(&mut binary.old_id, &mut binary.new_id);
         }
-        for hunk in &mut self.hunks {
-            hunk.reversed = true;
-            swap(&mut hunk.counts.added, &mut hunk.counts.removed);
-            if let Some(stated) = &mut hunk.stated {
-                swap(&mut stated.old_start, &mut stated.new_start);
-                swap(&mut stated.old_count, &mut stated.new_count);
-            }
-        }
+        self.hunks.iter_mut().for_each(Hunk::reverse);
     }
 }

@@ -45,7 +45,7 @@ impl<'a> Comparison<'a> {
             at = edit.old.end;
         }
         counts.context += put(LineKind::Context, &self.old, at..lines.end);
-        Hunk { counts, span: 0..body.len(), body: Cow::Owned(body), ..Hunk::new(syntax, 0..0) }
+        Hunk::new(syntax, Cow::Owned(body), 0, 0, counts)
     }
 }
 
@@ -60,10 +60,11 @@ pub(super) fn unified(old: &[u8], new: &[u8], context: usize) -> Vec<Hunk<'stati
         let lines =
             changed.start.saturating_sub(context)..comparison.old.len().min(changed.end.saturating_add(context));
         let new_start = group[0].new.start - (changed.start - lines.start);
-        let hunk = comparison.hunk(group, lines.clone(), BodySyntax::Unified);
-        let (old_count, new_count) = (hunk.counts.old(), hunk.counts.new_side());
+        let mut hunk = comparison.hunk(group, lines.clone(), BodySyntax::Unified);
+        let (old_count, new_count) = (hunk.counts().old(), hunk.counts().new_side());
         let (old_start, new_start) = (lines.start + old_count.min(1), new_start + new_count.min(1));
-        Hunk { stated: Some(StatedRanges { old_start, old_count, new_start, new_count }), ..hunk }
+        hunk.set_stated(Some(StatedRanges { old_start, old_count, new_start, new_count }));
+        hunk
     };
     comparison.groups(context).map(hunk).collect()
 }
@@ -95,7 +96,9 @@ pub(super) fn v4a(old: &[u8], new: &[u8], context: usize) -> Vec<Hunk<'static>> 
             width *= 2;
         };
         cursor = lines.end;
-        hunks.push(Hunk { end_of_file, ..comparison.hunk(group, lines, BodySyntax::V4a) });
+        let mut hunk = comparison.hunk(group, lines, BodySyntax::V4a);
+        hunk.end_of_file = end_of_file;
+        hunks.push(hunk);
     }
     hunks
 }

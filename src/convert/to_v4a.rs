@@ -98,7 +98,7 @@ fn sayable(change: &Change, dialect: Dialect, context: usize) -> Result<FilePatc
     } else {
         hunks::v4a(old, new, context)
     };
-    if file.hunks.iter().any(|hunk| !hunk.body.is_utf8()) {
+    if file.hunks.iter().any(|hunk| !hunk.body().is_utf8()) {
         return Err("lines that are not UTF-8");
     }
     if change.operation == Operation::Move

@@ -58,18 +58,18 @@ fn number(file: &mut FilePatch<'_>) {
     file.hunks.retain(|hunk| hunk.added() + hunk.removed() > 0);
     let (mut next_line, mut growth) = (0, 0_isize);
     for hunk in &mut file.hunks {
-        let (old_count, new_count) = (hunk.counts.old(), hunk.counts.new_side());
-        let stated = hunk.stated.map(|stated| stated.old_start.saturating_sub(stated.old_count.min(1)));
+        let (old_count, new_count) = (hunk.counts().old(), hunk.counts().new_side());
+        let stated = hunk.stated().map(|stated| stated.old_start.saturating_sub(stated.old_count.min(1)));
         // Git pins a hunk at line 1 to the top of the file, so an estimate must not claim that line.
         let earliest = if matches!(file.operation, Operation::Add | Operation::Delete) {
             0
         } else {
-            next_line + hunk.anchors.len().max(1)
+            next_line + hunk.anchor_count().max(1)
         };
         let at = stated.unwrap_or(earliest);
         let (old_start, new_start) = (at + old_count.min(1), at.saturating_add_signed(growth) + new_count.min(1));
-        hunk.stated = Some(StatedRanges { old_start, old_count, new_start, new_count });
-        hunk.heading = hunk.anchors.pop().unwrap_or(std::mem::take(&mut hunk.heading));
+        hunk.set_stated(Some(StatedRanges { old_start, old_count, new_start, new_count }));
+        hunk.use_last_anchor_as_heading();
         (next_line, growth) = (at + old_count, growth + new_count as isize - old_count as isize);
     }
 }
@@ -83,9 +83,11 @@ fn strip_for_v4a(file: &mut FilePatch<'_>, is_tangled: bool) -> (Vec<&'static st
         _ if is_tangled && file.operation == Operation::Move => Some("a swap or chain of renames, without the files"),
         _ if file.binary.is_some() => Some("a binary file"),
         _ if matches!(file.new_mode, Some(Mode::Symlink | Mode::Submodule)) => Some("a symbolic link or submodule"),
-        _ if file.hunks.iter().any(|hunk| !hunk.body.is_utf8()) => Some("lines that are not UTF-8"),
+        _ if file.hunks.iter().any(|hunk| !hunk.body().is_utf8()) => Some("lines that are not UTF-8"),
         Operation::Add => None,
-        _ => file.hunks.iter().any(|hunk| hunk.counts.old() == 0).then_some("an insertion that has only a line number"),
+        _ => {
+            file.hunks.iter().any(|hunk| hunk.counts().old() == 0).then_some("an insertion that has only a line number")
+        }
     };
     if let Some(what) = fatal {
         return (vec![what], false);
@@ -97,7 +99,7 @@ fn strip_for_v4a(file: &mut FilePatch<'_>, is_tangled: bool) -> (Vec<&'static st
     let sides_differ = |test: &dyn Fn(&Hunk<'_>, LineKind) -> bool| {
         file.hunks
             .iter()
-            .any(|hunk| test(hunk, LineKind::Added) != test(hunk, LineKind::Removed) && hunk.counts.new_side() > 0)
+            .any(|hunk| test(hunk, LineKind::Added) != test(hunk, LineKind::Removed) && hunk.counts().new_side() > 0)
     };
     let lost = [
         (file.new_mode.is_some_and(|mode| mode != file.old_mode.unwrap_or(Mode::File)), "a file mode"),
@@ -106,7 +108,7 @@ fn strip_for_v4a(file: &mut FilePatch<'_>, is_tangled: bool) -> (Vec<&'static st
     ];
     for hunk in &mut file.hunks {
         hunk.end_of_file = ends_bare(hunk, LineKind::Added);
-        hunk.stated = None;
+        hunk.set_stated(None);
     }
     let lost = lost.into_iter().filter_map(|(is_lost, what)| is_lost.then_some(what)).collect();
     (lost, file.operation != Operation::Update || !file.hunks.is_empty())

@@ -127,9 +127,14 @@ impl Diagnostic {
         Self { span: Some(span), ..self }
     }
 
-    pub(crate) fn in_file(self, path: &[u8]) -> Self {
+    pub(crate) fn in_file(mut self, path: &[u8]) -> Self {
+        self.set_path(path);
+        self
+    }
+
+    pub(crate) fn set_path(&mut self, path: &[u8]) {
         // Cut, because a path is repeated in every diagnostic of its file.
-        Self { path: Some(String::from_utf8_lossy(&path[..path.len().min(1024)]).into_owned()), ..self }
+        self.path = Some(String::from_utf8_lossy(&path[..path.len().min(1024)]).into_owned());
     }
 
     pub(crate) fn help(self, help: impl Into<String>) -> Self {

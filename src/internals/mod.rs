@@ -8,7 +8,7 @@ use crate::{Code, FilePatch, Operation, Options, Patch, unified};
 
 pub use crate::scan::every_kernel;
 
-/// As [`parse`](crate::parse), with the V4A grammar run on the full text and not on its skeleton.
+/// As [`parse`](crate::parse), without shortcuts: the V4A grammar runs on the full text, and git headers are read in full.
 pub fn parse_uncut<'a>(reply: &'a [u8], options: &Options) -> Patch<'a> {
     Parser { options, uncut: true }.parse(reply)
 }

@@ -70,7 +70,7 @@ pub(super) fn check(patch: &Patch<'_>, changes: Option<&[Change]>, problems: &mu
         }
         let mut last_added = None;
         for hunk in file.hunks.iter().filter(|hunk| hunk.added() > 0) {
-            let is_plain = hunk.body.is_ascii() && hunk.body.find_byte(b'\t').is_none();
+            let is_plain = hunk.body().is_ascii() && hunk.body().find_byte(b'\t').is_none();
             for line in hunk.lines().filter(|line| line.kind == LineKind::Added) {
                 let start = hunk.span_of(&line).start;
                 check_line(line, is_plain, &mut |code, why, within: Range<usize>| {
@@ -93,12 +93,12 @@ pub(super) fn check(patch: &Patch<'_>, changes: Option<&[Change]>, problems: &mu
         }
         for (first, second) in file.hunks.iter().zip(file.hunks.iter().skip(1)) {
             let lines =
-                |hunk: &Hunk<'_>| hunk.stated.map(|stated| stated.old_start..stated.old_start + hunk.counts.old());
+                |hunk: &Hunk<'_>| hunk.stated().map(|stated| stated.old_start..stated.old_start + hunk.counts().old());
             if lines(first).zip(lines(second)).is_some_and(|(a, b)| a.start.max(b.start) < a.end.min(b.end)) {
                 report(
                     Code::OverlappingHunks,
                     "by their line numbers, this hunk and the one before it overlap",
-                    second.span.clone(),
+                    second.span(),
                 );
             }
         }

@@ -47,8 +47,8 @@ impl<'p> Matcher<'_, 'p> {
         let anchors: Vec<_> = hunk.anchors().collect();
         let mut scopes = Vec::with_capacity(3);
         if anchors.is_empty() {
-            if !hunk.heading.is_empty() && (hunk.stated.is_none() || !hunk.is_unified()) {
-                scopes.extend(self.follow(&[&hunk.heading], cursor));
+            if !hunk.heading().is_empty() && (hunk.stated().is_none() || !hunk.is_unified()) {
+                scopes.extend(self.follow(&[hunk.heading()], cursor));
             }
             scopes.push(Scope { start: cursor, ..Scope::default() });
             scopes.extend((cursor > 0).then_some(Scope { is_above: true, ..Scope::default() }));

@@ -22,7 +22,7 @@ impl<'p> Matcher<'_, 'p> {
         let may_shorten = !hunk.is_unified() || shape.ends_in_empty_context();
         let shorter = may_shorten.then(|| shape.shortened()).flatten();
         // Under an anchor, `+` lines and then an empty line with no prefix are an insertion and a separator.
-        let is_separated = hunk.body.ends_with(b"\n\n") || hunk.body.ends_with(b"\n\r\n");
+        let is_separated = hunk.body().ends_with(b"\n\n") || hunk.body().ends_with(b"\n\r\n");
         if let Some(shorter) =
             shorter.as_ref().filter(|shorter| shorter.old.is_empty() && is_separated && scopes[0].is_anchored)
         {
@@ -58,7 +58,8 @@ impl<'p> Matcher<'_, 'p> {
         let ladder = self.settings.rules.ladder;
         let shorter = shorter.filter(|shorter| !shorter.old.is_empty());
         // A line hint cannot overrule an anchor.
-        let floor = if hunk.anchors.is_empty() { 0 } else { scopes.iter().map(|scope| scope.start).min().unwrap_or(0) };
+        let floor =
+            if hunk.anchor_count() == 0 { 0 } else { scopes.iter().map(|scope| scope.start).min().unwrap_or(0) };
         if let Some((at, rung)) = self.at_stated_line(hunk, shape)?.filter(|(at, _)| *at >= floor) {
             return Ok(Some((at, rung, false)));
         }
@@ -94,7 +95,7 @@ impl<'p> Matcher<'_, 'p> {
     }
 
     pub(super) fn stated_line(hunk: &Hunk<'_>) -> Option<usize> {
-        hunk.stated.filter(|_| !hunk.end_of_file).map(|stated| stated.old_start.saturating_sub(1))
+        hunk.stated().filter(|_| !hunk.end_of_file).map(|stated| stated.old_start.saturating_sub(1))
     }
 
     fn strict_match_at(&self, block: &[&[u8]], at: usize) -> Option<Rung> {
@@ -234,9 +235,9 @@ impl<'p> Matcher<'_, 'p> {
                 Diagnostic::new(Code::UnanchoredInsertion, format!("the hunk has only `+` lines, and went {place}"));
             problem.help("add the unchanged lines above and below it")
         };
-        let at = match hunk.stated {
+        let at = match hunk.stated() {
             _ if hunk.end_of_file || end == 0 || shape.lines.is_empty() => end,
-            Some(stated) if hunk.anchors.is_empty() => {
+            Some(stated) if hunk.anchor_count() == 0 => {
                 let at = stated.old_start.saturating_sub(usize::from(stated.old_count > 0));
                 if stated.old_start == 0 && !self.settings.unidiff_zero {
                     let problem =

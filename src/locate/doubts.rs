@@ -39,7 +39,7 @@ impl Matcher<'_, '_> {
         };
         let above = self.finder.first(block, Rung::Composed, passed.unwrap_or(line)..at.saturating_sub(1));
         let twin = match () {
-            _ if hunk.anchors.len() > 1 => None,
+            _ if hunk.anchor_count() > 1 => None,
             _ if trim(file.text(line)) == trim(anchor) => {
                 self.finder.first(&[file.text(line)], Rung::Exact, at + 1..file.len())
             }
@@ -88,7 +88,7 @@ impl Matcher<'_, '_> {
 
     /// Warns if a V4A line hint chose a match above its heading, which has one below it too.
     fn doubt_hint(&mut self, hunk: &Hunk<'_>, found: &Found<'_>) {
-        let heading = self.find_anchor(&hunk.heading, 0).filter(|&line| line >= found.at + found.shape.old.len());
+        let heading = self.find_anchor(hunk.heading(), 0).filter(|&line| line >= found.at + found.shape.old.len());
         if let Some(rival) = heading.and_then(|line| self.finder.first(&found.shape.old, found.rung, line..self.len()))
         {
             self.remarks.push(ambiguous(
@@ -137,11 +137,11 @@ impl Matcher<'_, '_> {
                 format!("the hunk states line {}, and was found at line {line}", stated + 1),
             ));
         }
-        if !hunk.is_unified() && !hunk.heading.is_empty() {
+        if !hunk.is_unified() && !hunk.heading().is_empty() {
             self.doubt_hint(hunk, found);
         }
         if found.shape.old == [b""]
-            && hunk.stated.is_none()
+            && hunk.stated().is_none()
             && found.shape.has(LineKind::Added)
             && !self.has_remark(Code::AmbiguousMatch)
         {

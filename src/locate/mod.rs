@@ -74,7 +74,7 @@ pub(crate) fn apply(
         }
         let located = |remark: Diagnostic| Diagnostic {
             hunk: Some(index + 1),
-            span: remark.span.or(Some(hunk.span.clone())),
+            span: remark.span.or(Some(hunk.span())),
             ..remark
         };
         problems.extend(matcher.remarks.drain(..).map(located));
@@ -95,7 +95,7 @@ fn is_bom_text(content: &[u8], hunks: &[Hunk<'_>]) -> bool {
 
 fn encoding_fault(content: &[u8], hunks: &[Hunk<'_>], rules: &Rules) -> Option<Diagnostic> {
     // A diff made with `git diff --text` holds the file's NULs, and can be applied as bytes.
-    if utf16_order(content).is_some() && !hunks.iter().all(|hunk| hunk.body.contains(&0)) && rules.is_careful {
+    if utf16_order(content).is_some() && !hunks.iter().all(|hunk| hunk.body().contains(&0)) && rules.is_careful {
         let problem = Diagnostic::new(Code::InvalidEncoding, "the file is UTF-16, which a text patch cannot edit");
         return Some(problem.help("convert the file to UTF-8 first"));
     }
@@ -179,7 +179,7 @@ impl<'p> Matcher<'_, 'p> {
             let starts = if may_be_above { 0 } else { self.cursor }..self.len();
             match self.climb(rules.anchor_ladder, &[anchor], starts) {
                 Some((line, _)) => self.cursor = self.cursor.max(line + 1),
-                None if rules.anchors == Anchors::Advisory && !hunk.stacked => {}
+                None if rules.anchors == Anchors::Advisory && !hunk.is_stacked() => {}
                 None => return Err(self.missing_anchor(anchor, self.cursor).into()),
             }
         }

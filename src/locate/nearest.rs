@@ -97,7 +97,7 @@ impl Matcher<'_, '_> {
 
     pub(super) fn missing_context(&mut self, hunk: &Hunk<'_>, shape: &Shape<'_>, from: usize) -> Diagnostic {
         let old = &shape.old[..];
-        let around = match hunk.stated {
+        let around = match hunk.stated() {
             _ if hunk.end_of_file => self.len().saturating_sub(old.len()),
             Some(stated) => stated.old_start.saturating_sub(1).min(self.len()),
             None => from,

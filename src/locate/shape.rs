@@ -14,7 +14,7 @@ pub(super) struct Shape<'p> {
 
 impl<'p> Shape<'p> {
     pub fn new(hunk: &'p Hunk<'_>, ignores_bom: bool) -> Self {
-        let mut lines = Vec::with_capacity(hunk.counts.old() + hunk.added());
+        let mut lines = Vec::with_capacity(hunk.counts().old() + hunk.added());
         lines.extend(hunk.lines());
         Self::from_lines(lines, ignores_bom)
     }

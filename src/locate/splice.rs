@@ -37,7 +37,7 @@ fn fixed_ending(content: &[u8], settings: Settings) -> Option<Ending> {
 /// The content of a file that `hunks` add.
 pub(crate) fn new_file(hunks: &[Hunk<'_>], settings: Settings) -> Vec<u8> {
     let fixed = fixed_ending(b"", settings);
-    let mut content = Vec::with_capacity(hunks.iter().map(|hunk| hunk.body.len()).sum());
+    let mut content = Vec::with_capacity(hunks.iter().map(|hunk| hunk.body().len()).sum());
     let mut lines = hunks.iter().flat_map(Hunk::lines).peekable();
     while let Some(line) = lines.next() {
         let ending = match fixed.unwrap_or(line.ending) {

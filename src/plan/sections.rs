@@ -106,9 +106,7 @@ impl<'r> Planner<'r> {
         for problem in &mut self.problems[start..] {
             problem.span.get_or_insert(file.span.clone());
             if problem.path.is_none() {
-                *problem = problem
-                    .clone()
-                    .in_file(file.from().filter(|_| problem.code != Code::NotAFile).unwrap_or(&file.path));
+                problem.set_path(file.from().filter(|_| problem.code != Code::NotAFile).unwrap_or(&file.path));
             }
         }
     }
@@ -273,7 +271,7 @@ impl<'r> Planner<'r> {
             && file
                 .hunks
                 .iter()
-                .all(|hunk| hunk.counts.old() == 0 && hunk.stated.is_some_and(|stated| stated.old_start == 0));
+                .all(|hunk| hunk.counts().old() == 0 && hunk.stated().is_some_and(|stated| stated.old_start == 0));
         let held = match &self.overlay.slots[slot].now {
             None if creates => Held { file: File::new(Vec::new(), Mode::File), origin: None, is_copy: false },
             _ => self.existing(slot, written)?,
@@ -338,7 +336,7 @@ impl<'r> Planner<'r> {
             return Err(not_a_file("the patch and the tree disagree on whether this is a symbolic link"));
         }
         let extent =
-            file.hunks.first().zip(file.hunks.last()).map_or(0..0, |(first, last)| first.span.start..last.span.end);
+            file.hunks.first().zip(file.hunks.last()).map_or(0..0, |(first, last)| first.span().start..last.span().end);
         let is_crlf_diff = self.patch.format == Some(Format::Ops) && self.patch.source[extent].contains_str("\r\n");
         let settings = Settings { rules: self.rules, unidiff_zero: self.options.unidiff_zero, is_crlf_diff };
         let mut new = if let Some(data) = &file.binary {

@@ -24,7 +24,7 @@ pub struct Run {
 #[inline]
 pub(crate) fn body_run(text: &[u8], start: usize) -> Run {
     #[cfg(target_arch = "x86_64")]
-    return x86::avx512(text, start).or_else(|| x86::avx2(text, start)).unwrap_or_else(|| x86::sse2(text, start));
+    return x86::fastest(text, start);
     #[cfg(not(target_arch = "x86_64"))]
     portable(text, start)
 }
@@ -55,7 +55,7 @@ fn portable(text: &[u8], start: usize) -> Run {
 pub fn every_kernel(text: &[u8], start: usize) -> Vec<(Run, Vec<usize>)> {
     let reference = (portable(text, start), memchr::memchr_iter(b'\n', text).collect());
     #[cfg(target_arch = "x86_64")]
-    let vector = [Some(x86::sse2(text, start)), x86::avx2(text, start), x86::avx512(text, start)];
+    let vector = x86::each(text, start);
     #[cfg(not(target_arch = "x86_64"))]
     let vector: [Option<Run>; 0] = [];
     std::iter::once(reference).chain(vector.into_iter().flatten().map(|run| (run, newlines(text).collect()))).collect()

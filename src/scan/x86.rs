@@ -7,14 +7,38 @@ type Block = [u8; 64];
 
 const PREFETCH_DISTANCE: usize = 2048;
 
-/// `None` on a processor without AVX-512. VBMI2 marks those whose clock it does not slow down.
+/// VBMI2 marks the processors whose clock AVX-512 does not slow down.
 #[inline]
-pub(super) fn avx512(text: &[u8], start: usize) -> Option<Run> {
-    let supported = is_x86_feature_detected!("avx512vbmi2")
+fn has_avx512() -> bool {
+    is_x86_feature_detected!("avx512vbmi2")
         && is_x86_feature_detected!("avx512bw")
-        && is_x86_feature_detected!("popcnt");
-    // SAFETY: the features were detected just above.
-    supported.then(|| unsafe { avx512_run(text, start) })
+        && is_x86_feature_detected!("popcnt")
+}
+
+#[inline]
+fn has_avx2() -> bool {
+    is_x86_feature_detected!("avx2") && is_x86_feature_detected!("popcnt")
+}
+
+/// By the widest kernel that this processor can run.
+#[inline]
+pub(super) fn fastest(text: &[u8], start: usize) -> Run {
+    if has_avx512() {
+        // SAFETY: the features were detected just above.
+        unsafe { avx512_run(text, start) }
+    } else if has_avx2() {
+        // SAFETY: as above.
+        unsafe { avx2_run(text, start) }
+    } else {
+        sse2_run(text, start)
+    }
+}
+
+/// By each kernel that this processor can run.
+pub(super) fn each(text: &[u8], start: usize) -> [Option<Run>; 3] {
+    // SAFETY: each kernel runs only once its features have been detected.
+    let wide = unsafe { [has_avx2().then(|| avx2_run(text, start)), has_avx512().then(|| avx512_run(text, start))] };
+    [Some(sse2_run(text, start)), wide[0], wide[1]]
 }
 
 #[target_feature(enable = "avx512bw,popcnt")]
@@ -23,14 +47,6 @@ fn avx512_run(text: &[u8], start: usize) -> Run {
     run(text, start, |block, byte| {
         _mm512_cmpeq_epi8_mask(unsafe { _mm512_loadu_si512(block.as_ptr().cast()) }, _mm512_set1_epi8(byte as i8))
     })
-}
-
-/// `None` on a processor without AVX2.
-#[inline]
-pub(super) fn avx2(text: &[u8], start: usize) -> Option<Run> {
-    let supported = is_x86_feature_detected!("avx2") && is_x86_feature_detected!("popcnt");
-    // SAFETY: both features were detected just above.
-    supported.then(|| unsafe { avx2_run(text, start) })
 }
 
 #[target_feature(enable = "avx2,popcnt")]
@@ -46,7 +62,8 @@ fn avx2_run(text: &[u8], start: usize) -> Run {
     })
 }
 
-pub(super) fn sse2(text: &[u8], start: usize) -> Run {
+#[inline(never)]
+fn sse2_run(text: &[u8], start: usize) -> Run {
     run(text, start, sse2_mask)
 }
 
@@ -67,34 +84,37 @@ fn sse2_mask(block: &Block, byte: u8) -> u64 {
 /// `mask` sets bit `i` when byte `i` of the block is the given byte.
 #[inline(always)]
 fn run(text: &[u8], start: usize, mask: impl Fn(&Block, u8) -> u64) -> Run {
-    let mut run = Run::default();
-    let mut at = start;
-    let mut starts_line = 1;
-    let mut tail;
-    while at < text.len() {
-        let block = match text[at..].first_chunk() {
-            Some(block) => block,
-            None => {
-                tail = padded(&text[at..]);
-                &tail
-            }
-        };
+    let (mut run, mut starts_line) = (Run { end: start, ..Run::default() }, 1);
+    let (blocks, tail) = text[start..].as_chunks();
+    for block in blocks {
         // SAFETY: a prefetch reads nothing, so any address will do. Headers between runs leave it time to arrive.
         unsafe { _mm_prefetch::<_MM_HINT_T0>(block.as_ptr().wrapping_add(PREFETCH_DISTANCE).cast()) };
-        let (newline, plus, minus) = (mask(block, b'\n'), mask(block, b'+'), mask(block, b'-'));
-        let mut starts = newline << 1 | starts_line;
-        let foreign = starts & !(plus | minus | mask(block, b' '));
-        starts &= foreign.wrapping_sub(1) & !foreign;
+        if !extend(&mut run, &mut starts_line, block, &mask) {
+            return run;
+        }
+    }
+    extend(&mut run, &mut starts_line, &padded(tail), &mask);
+    Run { end: run.end.min(text.len()), ..run }
+}
+
+/// Adds a block to the run. Returns false if the run ends in it.
+#[inline(always)]
+fn extend(run: &mut Run, starts_line: &mut u64, block: &Block, mask: &impl Fn(&Block, u8) -> u64) -> bool {
+    let (newline, plus, minus) = (mask(block, b'\n'), mask(block, b'+'), mask(block, b'-'));
+    let starts = newline << 1 | std::mem::replace(starts_line, newline >> 63);
+    let mut count = |starts: u64, bytes: u32| {
         run.lines += starts.count_ones() as usize;
         run.added += (starts & plus).count_ones() as usize;
         run.removed += (starts & minus).count_ones() as usize;
-        if foreign != 0 {
-            return Run { end: at + foreign.trailing_zeros() as usize, ..run };
-        }
-        starts_line = newline >> 63;
-        at += 64;
+        run.end += bytes as usize;
+    };
+    let foreign = starts & !(plus | minus | mask(block, b' '));
+    if foreign != 0 {
+        count(starts & (foreign - 1) & !foreign, foreign.trailing_zeros());
+        return false;
     }
-    Run { end: text.len(), ..run }
+    count(starts, 64);
+    true
 }
 
 #[inline(always)]

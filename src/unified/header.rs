@@ -2,7 +2,7 @@
 
 use super::names::{self, Side};
 use super::{Narration, Reader, binary, starts_file};
-use crate::ast::{Binary, Bytes, FilePatch, Header, Hunk, LineKind, Mode, Operation};
+use crate::ast::{Binary, Bytes, FilePatch, Header, Hunk, LineKind, Mode, Operation, take_exactly};
 use crate::diagnostic::{Code, Diagnostic, Guess, Severity};
 use crate::text::{line_at, previous_line};
 use nom::branch::alt;
@@ -12,6 +12,7 @@ use nom::combinator::{map_opt, opt, rest};
 use nom::sequence::preceded;
 use nom::{IResult, Parser};
 use std::borrow::Cow;
+use std::ops::Range;
 
 enum Extended<'a> {
     Index(&'a [u8], &'a [u8], Option<Mode>),
@@ -38,7 +39,7 @@ fn mode(input: &[u8]) -> IResult<&[u8], Mode, ()> {
 }
 
 /// index = "index " id ".." id [" " mode]. Models invent the ids, so any text will do.
-#[inline]
+#[inline(always)]
 fn index(line: &[u8]) -> IResult<&[u8], Extended<'_>, ()> {
     let id = || take_till(|byte| byte == b'.' || byte == b' ');
     (tag("index "), id(), take_while(|byte| byte == b'.'), id(), opt(preceded(char(' '), mode)))
@@ -80,10 +81,64 @@ impl<'a> Reader<'a, '_> {
     /// Reads one file's section, if one begins here.
     #[inline]
     pub(super) fn file(&mut self) -> bool {
-        let start = self.at;
-        if !starts_file(self.text, start, 0) {
+        let problems_before = self.patch.diagnostics.len();
+        if let Some((path, mode, span)) = self.usual_header() {
+            self.read_hunks(Header::Git, Operation::Update, false);
+            self.patch.files.extend(std::iter::once_with(|| {
+                let file = FilePatch::new(Operation::Update, Cow::Borrowed(path), Header::Git, span);
+                let hunks = take_exactly(&mut self.hunks);
+                FilePatch { hunks, old_mode: mode, new_mode: mode, commit: self.commit, ..file }
+            }));
+            if let Some(file) = self.patch.files.last().filter(|file| file.hunks.is_empty()) {
+                self.check_hunkless(&file.clone(), true);
+            }
+        } else if !starts_file(self.text, self.at, 0) {
             return false;
+        } else {
+            let Some(file) = self.any_section() else { return true };
+            self.patch.files.push(file);
         }
+        self.narration = Narration::AfterHunk;
+        if let Some(file) = self.patch.files.last_mut().filter(|file| !file.path.is_empty()) {
+            for name in std::iter::once(&mut file.path).chain(&mut file.from).filter(|_| !self.folder.is_empty()) {
+                *name = Cow::Owned(crate::path::join(&self.folder, name));
+            }
+            for problem in &mut self.patch.diagnostics[problems_before..] {
+                problem.set_path(&file.path);
+            }
+        }
+        true
+    }
+
+    /// A shortcut for the four lines with which git begins most sections: an edit to a file with a plain name.
+    /// Gives the path, the mode and the span of the first line.
+    #[inline]
+    fn usual_header(&mut self) -> Option<(&'a [u8], Option<Mode>, Range<usize>)> {
+        let (text, start) = (self.text, self.at);
+        if !self.takes_shortcuts
+            || self.strip.is_some_and(|count| count != 1)
+            || !text[start..].starts_with(b"diff --git ")
+        {
+            return None;
+        }
+        let (first_line, index_start) = line_at(text, start);
+        let (index_line, old_start) = line_at(text, index_start);
+        let Ok((_, Extended::Index(.., mode))) = index(index_line) else { return None };
+        let (old, new_start) = line_at(text, old_start);
+        let path = old.strip_prefix(b"--- a/")?;
+        let after = text[new_start..].strip_prefix(b"+++ b/")?.strip_prefix(&text[old_start + 6..new_start])?;
+        let is_crlf = start + first_line.len() + 1 != index_start;
+        if is_crlf || path == b"dev/null" || memchr::memchr2(b'\t', b' ', path).is_some() {
+            return None;
+        }
+        self.at = text.len() - after.len();
+        Some((path, mode, start..index_start))
+    }
+
+    /// `None` for a bare `diff --git` line in a commit message, which is prose to git as well.
+    #[inline(never)]
+    fn any_section(&mut self) -> Option<FilePatch<'a>> {
+        let start = self.at;
         let (first_line, next) = line_at(self.text, start);
         let mut names = Names { git_line: first_line.strip_prefix(b"diff --git "), ..Names::default() };
         let header = if names.git_line.is_some() { Header::Git } else { Header::Plain };
@@ -101,39 +156,24 @@ impl<'a> Reader<'a, '_> {
                 self.at = after;
             }
         }
-        let problems_before = self.patch.diagnostics.len();
         if file.binary.is_none() {
-            self.hunks(&mut file, self.text[..next].ends_with(b"\r\n"));
+            self.read_hunks(header, file.operation, self.text[..next].ends_with(b"\r\n"));
+            file.hunks = take_exactly(&mut self.hunks);
         }
         let has_sides = names.sides.is_some();
         if self.at == next && self.narration == Narration::CommitMessage {
-            // A bare `diff --git` line in a commit message is prose, to git as well.
-            return true;
+            return None;
         }
         if let Err(why) = self.name(&mut file, names) {
-            let code = if self.text[self.at..].trim_ascii_start().is_empty() && file.hunks.is_empty() && self.at == next
-            {
-                Code::Truncated
-            } else {
-                Code::InvalidHeader
-            };
+            let is_cut = self.text[self.at..].trim_ascii_start().is_empty() && file.hunks.is_empty() && self.at == next;
+            let code = if is_cut { Code::Truncated } else { Code::InvalidHeader };
             self.report(Diagnostic::new(code, why).at(file.span.clone()));
         } else if file.hunks.is_empty() && file.binary.is_none() {
             self.check_hunkless(&file, has_sides);
-        } else if file.operation == Operation::Add && file.hunks.iter().any(|hunk| hunk.counts.old() > 0) {
+        } else if file.operation == Operation::Add && file.hunks.iter().any(|hunk| hunk.counts().old() > 0) {
             self.check_added(&file);
         }
-        if !self.folder.is_empty() && !file.path.is_empty() {
-            for name in std::iter::once(&mut file.path).chain(&mut file.from) {
-                *name = Cow::Owned(crate::path::join(&self.folder, name));
-            }
-        }
-        for problem in self.patch.diagnostics.iter_mut().skip(problems_before).filter(|_| !file.path.is_empty()) {
-            *problem = problem.clone().in_file(&file.path);
-        }
-        self.narration = Narration::AfterHunk;
-        self.patch.files.push(file);
-        true
+        Some(file)
     }
 
     #[inline]
@@ -207,8 +247,8 @@ impl<'a> Reader<'a, '_> {
         let (old, new) = match names.sides {
             Some((old, new)) => {
                 let is_empty = |side: fn(&Hunk<'_>) -> usize| file.hunks.iter().all(|hunk| side(hunk) == 0);
-                let old_is_absent = old.may_be_absent && is_empty(|hunk| hunk.counts.old());
-                let new_is_absent = new.may_be_absent && is_empty(|hunk| hunk.counts.new_side());
+                let old_is_absent = old.may_be_absent && is_empty(|hunk| hunk.counts().old());
+                let new_is_absent = new.may_be_absent && is_empty(|hunk| hunk.counts().new_side());
                 if let (Some(old), Some(new), true) = (&old.name, &new.name, old_is_absent != new_is_absent) {
                     file.operation = if old_is_absent { Operation::Add } else { Operation::Delete };
                     (Some(old.clone()), Some(new.clone()))
@@ -297,7 +337,7 @@ impl<'a> Reader<'a, '_> {
     }
 
     fn check_added(&mut self, file: &FilePatch<'_>) {
-        let Some(hunk) = file.hunks.iter().find(|hunk| hunk.counts.old() > 0) else { return };
+        let Some(hunk) = file.hunks.iter().find(|hunk| hunk.counts().old() > 0) else { return };
         if self.patch.diagnostics.last().is_some_and(|last| {
             last.code == Code::UnprefixedLine && last.span.as_ref().is_some_and(|span| span.start > file.span.start)
         }) {

@@ -1,10 +1,11 @@
 //! Where a unified hunk ends. Its header's counts are evidence, but the body decides.
 
 use super::{Reader, is_between_files, starts_file};
-use crate::ast::{BodySyntax, Counts, FilePatch, Header, Hunk, Operation, StatedRanges};
+use crate::ast::{BodySyntax, Counts, Header, Hunk, Operation, StatedRanges};
 use crate::diagnostic::{Code, Diagnostic, Guess, Severity};
+use crate::scan::{self, Run};
 use crate::text::{count_lines, line_at, lines_from, previous_line, shown};
-use crate::{hunk_header, scan, wrapper};
+use crate::{hunk_header, wrapper};
 use bstr::ByteSlice;
 use std::borrow::Cow;
 use std::ops::Range;
@@ -35,6 +36,12 @@ impl Body {
         Body { end, ..self }
     }
 
+    #[inline]
+    fn with_run(mut self, run: Run) -> Self {
+        self.counts.add_run(run);
+        Body { end: run.end, ..self }
+    }
+
     fn last_line<'t>(&self, text: &'t [u8]) -> &'t [u8] {
         if self.end == self.start { b"" } else { line_at(text, previous_line(text, self.end)).0 }
     }
@@ -49,6 +56,11 @@ impl Body {
         }
         self
     }
+}
+
+#[inline(never)]
+fn has_only_crlf(text: &[u8]) -> bool {
+    memchr::memchr_iter(b'\n', text).all(|at| text[..at].ends_with(b"\r"))
 }
 
 /// How many empty lines start at `at`, and where they end.
@@ -66,54 +78,66 @@ fn empty_lines(text: &[u8], mut at: usize) -> (usize, usize) {
 }
 
 impl<'a> Reader<'a, '_> {
+    /// Reads a file's hunks into `self.hunks`.
     #[inline]
-    pub(super) fn hunks(&mut self, file: &mut FilePatch<'a>, is_crlf: bool) {
+    pub(super) fn read_hunks(&mut self, header: Header, operation: Operation, is_crlf: bool) {
+        let (text, is_git) = (self.text, header == Header::Git);
         let mut last = None;
         loop {
-            let start = empty_lines(self.text, self.at).1;
-            if !self.text[start..].starts_with(b"@@") || self.text[start..].starts_with(b"@@@ -") {
+            let start = empty_lines(text, self.at).1;
+            if !text[start..].starts_with(b"@@") || text[start..].starts_with(b"@@@ -") {
                 break;
             }
-            let (hunk, body) = self.hunk(start, file, is_crlf);
-            self.at = body.end;
-            last = Some(body);
-            self.check_counts(&hunk, body, file.hunks.len() + 1);
-            if body.end > body.start {
-                file.hunks.push(hunk);
+            let (line, body_start) = line_at(text, start);
+            let (stated, heading) = match hunk_header::numbered(line) {
+                Some((stated, heading)) => (Some(stated), heading),
+                None => (None, self.numberless_header(start, line)),
+            };
+            let empty = Body { start: body_start, end: body_start, counts: Counts::default(), stated };
+            let mut body = empty.with_run(scan::body_run(text, body_start));
+            let after = &text[body.end..];
+            let is_followed = (is_git && after.starts_with(b"@@")) || after.starts_with(b"diff ") || after.is_empty();
+            if !(body.is_complete() && is_followed) {
+                body = self.judged_body(empty, is_git, operation);
             }
+            if body.end == body.start || !body.is_complete() {
+                self.check_counts(start, body);
+            }
+            if body.end > body.start {
+                self.keep_hunk(start, heading, body, is_crlf);
+            }
+            self.at = body.end;
+            if text[body.end..].starts_with(b"diff ") {
+                return;
+            }
+            last = Some(body);
         }
-        if let (Some(body), Some(hunk)) = (last, file.hunks.last()) {
-            self.check_ending(hunk, body);
+        if let Some(body) = last.filter(|_| !self.hunks.is_empty()) {
+            self.check_ending(body);
         }
     }
 
+    /// `start` is that of the `@@` line.
     #[inline]
-    fn hunk(&mut self, start: usize, file: &FilePatch<'a>, is_crlf: bool) -> (Hunk<'a>, Body) {
-        let (line, body_start) = line_at(self.text, start);
-        let (stated, heading) = match hunk_header::numbered(line) {
-            Some((stated, heading)) => (Some(stated), heading),
-            None => (None, self.numberless_header(start, line)),
-        };
-        let mut body = Body { start: body_start, end: body_start, counts: Counts::default(), stated };
-        let run = scan::body_run(self.text, body_start);
-        let mut whole = Body { end: run.end, ..body };
-        whole.counts.add_run(run);
-        let after = &self.text[run.end..];
-        let is_git = file.header == Header::Git;
-        if whole.is_complete()
-            && (after.is_empty() || after.starts_with(b"diff ") || (is_git && after.starts_with(b"@@")))
-        {
-            body = whole;
-        } else {
-            while self.extend(&mut body, is_git) && self.absorb_unprefixed(&mut body, file.operation) {}
-            body = self.with_claimed_empty_lines(body);
-        }
-        let text = &self.text[body.start..body.end];
+    fn keep_hunk(&mut self, start: usize, heading: &'a [u8], body: Body, is_crlf: bool) {
         // Real CRs in a file leave the headers alone; saving the diff with CRLF changes every line.
-        let is_crlf = is_crlf && memchr::memchr_iter(b'\n', text).all(|at| text[..at].ends_with(b"\r"));
+        let is_crlf = is_crlf && has_only_crlf(&self.text[body.start..body.end]);
         let syntax = if is_crlf { BodySyntax::UnifiedCrlf } else { BodySyntax::Unified };
-        let hunk = Hunk::new(syntax, start..body.end);
-        (Hunk { body: Cow::Borrowed(text), counts: body.counts, stated, heading: Cow::Borrowed(heading), ..hunk }, body)
+        let text = Cow::Borrowed(&self.text[start..body.end]);
+        // Unlike `push`, this builds the hunk in its place, which spares a stalled copy.
+        self.hunks.extend(std::iter::once_with(|| {
+            let mut hunk = Hunk::new(syntax, text, start, body.start - start, body.counts);
+            hunk.set_stated(body.stated);
+            hunk.set_heading(heading);
+            hunk
+        }));
+    }
+
+    /// The whole of a body whose end is not plain to see.
+    #[inline(never)]
+    fn judged_body(&mut self, mut body: Body, is_git: bool, operation: Operation) -> Body {
+        while self.extend(&mut body, is_git) && self.absorb_unprefixed(&mut body, operation) {}
+        self.with_claimed_empty_lines(body)
     }
 
     /// Returns the heading, as in `@@ def f():`.
@@ -142,8 +166,7 @@ impl<'a> Reader<'a, '_> {
             if run.lines == 0 {
                 return true;
             }
-            longer.counts.add_run(run);
-            longer.end = run.end;
+            longer = longer.with_run(run);
             let shorter = self.without_foreign_tail(longer, start, body.is_complete(), is_git);
             let longer = shorter.unwrap_or(longer);
             if longer.end > start {
@@ -275,9 +298,10 @@ impl<'a> Reader<'a, '_> {
         if longer.is_complete() { longer } else { body }
     }
 
-    #[inline]
-    fn check_counts(&mut self, hunk: &Hunk<'_>, body: Body, number: usize) {
-        let header = hunk.span.start..body.start;
+    /// `start` is that of the `@@` line.
+    #[inline(never)]
+    fn check_counts(&mut self, start: usize, body: Body) {
+        let (header, number) = (start..body.start, self.hunks.len() + 1);
         let problem = if body.end == body.start {
             let next = line_at(self.text, empty_lines(self.text, body.end).1).0;
             if self.text[body.end..].trim_ascii_start().is_empty() {
@@ -302,8 +326,8 @@ impl<'a> Reader<'a, '_> {
     }
 
     /// After a file's last hunk: closes the wrapper, or decides whether the diff was cut off.
-    #[inline]
-    fn check_ending(&mut self, hunk: &Hunk<'_>, body: Body) {
+    #[inline(never)]
+    fn check_ending(&mut self, body: Body) {
         let start = empty_lines(self.text, body.end).1;
         let rest = &self.text[start..];
         if rest.starts_with(b"diff ")
@@ -335,7 +359,7 @@ impl<'a> Reader<'a, '_> {
                 Code::Truncated,
                 "the diff ends in a changed line, with fewer lines than its last `@@` line claims",
             )
-        } else if !hunk.body.ends_with(b"\n") {
+        } else if self.hunks.last().is_some_and(|hunk| !hunk.body().ends_with(b"\n")) {
             Diagnostic::new(Code::MissingNewline, "the last line has no newline, so it may have been cut short")
         } else {
             return;

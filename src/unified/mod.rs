@@ -6,7 +6,7 @@ mod hunk;
 mod names;
 pub(crate) mod write;
 
-use crate::ast::Patch;
+use crate::ast::{Hunk, Patch};
 use crate::diagnostic::{Code, Diagnostic};
 use crate::text::{indentation, line_at, lines_from, shown};
 use crate::v4a;
@@ -18,14 +18,17 @@ pub(crate) fn read<'a>(
     source: &'a [u8],
     region: &v4a::Region,
     strip: Option<usize>,
+    takes_shortcuts: bool,
     patch: &mut Patch<'a>,
 ) -> Vec<(Range<usize>, usize)> {
     let mut reader = Reader {
         text: &source[..region.range.end],
         at: region.range.start,
         strip,
+        takes_shortcuts,
         commit: patch.files.last().map_or(0, |file| file.commit + 1),
         patch,
+        hunks: Vec::new(),
         fence: None,
         tag: None,
         heredoc: None,
@@ -84,7 +87,10 @@ struct Reader<'a, 'p> {
     text: &'a [u8],
     at: usize,
     strip: Option<usize>,
+    takes_shortcuts: bool,
     patch: &'p mut Patch<'a>,
+    /// Those of the file being read.
+    hunks: Vec<Hunk<'a>>,
     commit: usize,
     fence: Option<Fence>,
     /// The closing tag that is awaited.

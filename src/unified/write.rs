@@ -80,10 +80,10 @@ fn side(out: &mut Vec<u8>, label: &str, prefix: &str, name: Option<&[u8]>) {
 }
 
 fn hunk(out: &mut Vec<u8>, hunk: &Hunk<'_>) {
-    match hunk.stated {
-        Some(stated) => hunk_header::write(out, hunk_header::recounted(stated, hunk.counts), &hunk.heading),
-        None if hunk.heading.is_empty() => out.push_str("@@ ... @@\n"),
-        None => out.extend([b"@@ ... @@ ", &*hunk.heading, b"\n"].concat()),
+    match hunk.stated() {
+        Some(stated) => hunk_header::write(out, hunk_header::recounted(stated, hunk.counts()), hunk.heading()),
+        None if hunk.heading().is_empty() => out.push_str("@@ ... @@\n"),
+        None => out.extend([b"@@ ... @@ ", hunk.heading(), b"\n"].concat()),
     }
     hunk.lines().for_each(|each| line(out, each));
 }

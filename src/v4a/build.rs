@@ -3,7 +3,7 @@
 use super::grammar::{Grammar, Rule};
 use super::skeleton::{self, Skeleton};
 use super::{END, is_section_header};
-use crate::ast::{BodySyntax, Bytes, Counts, Dialect, FilePatch, Header, Hunk, Operation, Patch};
+use crate::ast::{BodySyntax, Bytes, Counts, Dialect, FilePatch, Header, Hunk, Operation, Patch, StatedRanges};
 use crate::diagnostic::{Code, Diagnostic, Guess, Severity};
 use crate::text::{count_lines, line_at, lines_from, previous_line, shown, trim_end};
 use crate::{hunk_header, path, wrapper};
@@ -43,6 +43,7 @@ pub(crate) fn read<'a>(source: &'a [u8], region: &Region, uncut: bool, patch: &m
         envelope: None,
         file: None,
         hunk: None,
+        anchors: Vec::new(),
         after_end_of_file: false,
         prose: start..start,
         is_fenced: false,
@@ -61,6 +62,17 @@ pub(crate) fn read<'a>(source: &'a [u8], region: &Region, uncut: bool, patch: &m
     builder.read_prose();
 }
 
+/// A hunk that more lines may join.
+#[derive(Default)]
+struct OpenHunk<'a> {
+    start: usize,
+    body: Range<usize>,
+    counts: Counts,
+    stated: Option<StatedRanges>,
+    heading: &'a [u8],
+    end_of_file: bool,
+}
+
 struct Builder<'a, 'p> {
     source: &'a [u8],
     is_safe: bool,
@@ -68,7 +80,9 @@ struct Builder<'a, 'p> {
     /// The start of the open envelope, and how many files came before it.
     envelope: Option<(usize, usize)>,
     file: Option<FilePatch<'a>>,
-    hunk: Option<Hunk<'a>>,
+    hunk: Option<OpenHunk<'a>>,
+    /// The anchors of the open hunk.
+    anchors: Vec<&'a [u8]>,
     after_end_of_file: bool,
     /// Prose that has not been looked at yet.
     prose: Range<usize>,
@@ -210,39 +224,50 @@ impl<'a> Builder<'a, '_> {
         self.patch.files.push(file);
     }
 
+    fn is_adding(&self) -> bool {
+        self.file.as_ref().is_some_and(|file| file.operation == Operation::Add)
+    }
+
+    /// Whether the body is nothing, or only empty lines, which in `safe` separate rather than locate.
+    #[inline]
+    fn is_blank(&self, hunk: &OpenHunk<'_>) -> bool {
+        let has_no_text = || self.source[hunk.body.clone()].iter().all(|byte| matches!(byte, b'\r' | b'\n'));
+        hunk.body.is_empty() || (self.is_safe && hunk.counts.added + hunk.counts.removed == 0 && has_no_text())
+    }
+
     fn close_hunk(&mut self, is_whole: bool) {
-        let Some(mut hunk) = self.hunk.take() else { return };
-        if hunk.syntax == BodySyntax::V4aAdd {
-            trim_added_file(&mut hunk, self.source);
+        let Some(mut open) = self.hunk.take() else { return };
+        let syntax = if self.is_adding() { BodySyntax::V4aAdd } else { BodySyntax::V4a };
+        if syntax == BodySyntax::V4aAdd {
+            trim_added_file(&mut open, self.source);
         }
-        let is_blank = hunk.body.is_empty() || (self.is_safe && is_separator(&hunk));
+        let span = open.start..open.body.end;
         // A closing `@@` is harmless, and the SDK takes `@@` directly above End of File.
-        if is_blank && !(hunk.end_of_file && self.patch.dialect == Dialect::Agents) {
-            if is_whole && !hunk.anchors.is_empty() {
-                let problem = Diagnostic::new(Code::EmptyHunk, "this `@@` line has no lines under it").at(hunk.span);
+        if self.is_blank(&open) && !(open.end_of_file && self.patch.dialect == Dialect::Agents) {
+            if is_whole && !self.anchors.is_empty() {
+                let problem = Diagnostic::new(Code::EmptyHunk, "this `@@` line has no lines under it").at(span);
                 self.report(problem.help("add the lines to change, or remove the `@@` line"));
             }
         } else if let Some(file) = &mut self.file {
+            let text = Cow::Borrowed(&self.source[span]);
+            let mut hunk = Hunk::new(syntax, text, open.start, open.body.start - open.start, open.counts);
+            hunk.set_stated(open.stated);
+            hunk.set_heading(open.heading);
+            hunk.set_anchors(&self.anchors);
+            hunk.end_of_file = open.end_of_file;
             file.hunks.push(hunk);
         }
+        self.anchors.clear();
     }
 
     #[inline]
     fn hunk_header(&mut self, span: Range<usize>) {
         self.after_end_of_file = false;
-        let continues_stack = |hunk: &Hunk<'_>| hunk.body.is_empty() || (self.is_safe && is_separator(hunk));
-        let stack = self.hunk.take_if(|hunk| continues_stack(hunk));
-        self.close_hunk(true);
-        let hunk = self.hunk.insert(match stack {
-            Some(hunk) => Hunk {
-                stacked: true,
-                body: Cow::Borrowed(b""),
-                counts: Counts::default(),
-                span: hunk.span.start..span.end,
-                ..hunk
-            },
-            None => Hunk::new(BodySyntax::V4a, span.clone()),
-        });
+        if !self.hunk.as_ref().is_some_and(|stack| self.is_blank(stack)) {
+            self.close_hunk(true);
+        }
+        let hunk = self.hunk.get_or_insert_with(|| OpenHunk { start: span.start, ..OpenHunk::default() });
+        (hunk.body, hunk.counts) = (span.end..span.end, Counts::default());
         if span.len() <= 3 {
             return;
         }
@@ -253,7 +278,7 @@ impl<'a> Builder<'a, '_> {
         }
         if self.is_safe {
             if let Some((stated, heading)) = hunk_header::numbered(line) {
-                (hunk.stated, hunk.heading) = (Some(stated), Cow::Borrowed(heading));
+                (hunk.stated, hunk.heading) = (Some(stated), heading);
                 return;
             }
             anchor = hunk_header::without_closing(anchor);
@@ -265,7 +290,7 @@ impl<'a> Builder<'a, '_> {
             }
         }
         if !trim_end(anchor).is_empty() {
-            hunk.anchors.push(Cow::Borrowed(anchor));
+            self.anchors.push(anchor);
         }
     }
 
@@ -280,11 +305,10 @@ impl<'a> Builder<'a, '_> {
             let help = "move `*** End of File` below the hunk's last line, or remove it";
             self.report(problem.with_severity(Severity::Error).at(span.clone()).help(help));
         }
-        let is_add = self.file.as_ref().is_some_and(|file| file.operation == Operation::Add);
-        let syntax = if is_add { BodySyntax::V4aAdd } else { BodySyntax::V4a };
-        let hunk = self.hunk.get_or_insert_with(|| Hunk::new(syntax, span.start..span.start));
-        hunk.body = Cow::Borrowed(&self.source[hunk.span.end - hunk.body.len()..span.end]);
-        hunk.span.end = span.end;
+        let is_add = self.is_adding();
+        let headless = || OpenHunk { start: span.start, body: span.clone(), ..OpenHunk::default() };
+        let hunk = self.hunk.get_or_insert_with(headless);
+        hunk.body.end = span.end;
         if is_add {
             hunk.counts.added += counts.added + counts.context + counts.removed;
         } else {
@@ -342,22 +366,16 @@ fn stray_help(operation: Option<Operation>, line: &[u8]) -> &'static str {
     }
 }
 
-/// Whether the body is only empty lines, which separate rather than locate.
-fn is_separator(hunk: &Hunk<'_>) -> bool {
-    hunk.counts.added + hunk.counts.removed == 0 && hunk.body.iter().all(|byte| matches!(byte, b'\r' | b'\n'))
-}
-
 /// Empty lines after an added file's last line separate it from what follows.
-fn trim_added_file<'a>(hunk: &mut Hunk<'a>, source: &'a [u8]) {
-    let mut end = hunk.span.end;
-    while end > hunk.span.start {
+fn trim_added_file(hunk: &mut OpenHunk<'_>, source: &[u8]) {
+    let mut end = hunk.body.end;
+    while end > hunk.body.start {
         let last = previous_line(source, end);
         if skeleton::empty_line(&source[last..end]).is_none() {
             break;
         }
         end = last;
     }
-    hunk.counts.added -= count_lines(&source[end..hunk.span.end]);
-    hunk.span.end = end;
-    hunk.body = Cow::Borrowed(&source[hunk.span.clone()]);
+    hunk.counts.added -= count_lines(&source[end..hunk.body.end]);
+    hunk.body.end = end;
 }

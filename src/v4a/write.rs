@@ -28,9 +28,9 @@ pub(crate) fn body(out: &mut Vec<u8>, file: &FilePatch<'_>) {
 }
 
 fn hunk(out: &mut Vec<u8>, hunk: &Hunk<'_>) {
-    match hunk.stated {
-        Some(stated) => hunk_header::write(out, hunk_header::recounted(stated, hunk.counts), &hunk.heading),
-        None if hunk.anchors.is_empty() || (hunk.stacked && hunk.anchors.len() == 1) => out.push_str("@@\n"),
+    match hunk.stated() {
+        Some(stated) => hunk_header::write(out, hunk_header::recounted(stated, hunk.counts()), hunk.heading()),
+        None if hunk.anchor_count() == 0 || (hunk.is_stacked() && hunk.anchor_count() == 1) => out.push_str("@@\n"),
         None => {}
     }
     hunk.anchors().for_each(|anchor| marker(out, "@@", anchor));

@@ -25,7 +25,7 @@ fn parsing_allocates_nothing_per_line() {
         let (short, long) = (parsing(short), parsing(long));
         assert_eq!((long.count_total, long.bytes_total), (short.count_total, short.bytes_total));
     }
-    assert_eq!(parsing(&patches(1)[0]).count_total, 2, "one list of files and one of hunks");
+    assert_eq!(parsing(&patches(1)[0]).count_total, 3, "the files, the hunks being read, and those kept");
 }
 
 #[test]
