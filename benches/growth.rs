@@ -3,9 +3,21 @@
 use hunkit::internals::workload::Workload;
 use hunkit::{Format, MemoryTree, Options, parse};
 use std::hint::black_box;
+use std::process::Command;
 use std::time::Instant;
 
-const ROUNDS: usize = 5;
+const ROUNDS: usize = 9;
+const SIZES: [usize; 2] = [10_000, 100_000];
+const SHAPES: [&str; 8] = [
+    "ordinary",
+    "equal lines",
+    "one huge line",
+    "tiny hunks",
+    "many files",
+    "every line an error",
+    "nearest miss, every hunk",
+    "nearest miss, equal lines",
+];
 const STEPS: [&str; 5] = ["parse", "lint", "plan", "convert", "diff"];
 
 struct Input {
@@ -24,7 +36,6 @@ fn each(count: usize, text: impl Fn(usize) -> String) -> String {
     (0..count).map(text).collect()
 }
 
-/// `n` is 10,000 or 100,000.
 fn shape(name: &str, n: usize) -> Input {
     let distinct = || each(2 * n, |line| format!("value_{line} = compute({line})\n"));
     match name {
@@ -55,54 +66,70 @@ fn shape(name: &str, n: usize) -> Input {
     }
 }
 
-/// The fastest time and the peak bytes of each step. A refused patch has no diff to time.
-fn costs(Input { patch: text, files }: &Input) -> Vec<(f64, f64)> {
-    let options = Options::default();
-    let patch = parse(text.as_bytes(), &options);
-    let mut after = files.clone();
-    let applies = hunkit::plan(&patch, files, &options).and_then(|plan| after.write(&plan)).is_ok();
-    let steps: [&dyn Fn(); 5] = [
-        &|| drop(black_box(parse(text.as_bytes(), &options))),
-        &|| drop(black_box(hunkit::lint(&patch, None, &options))),
-        &|| drop(black_box(hunkit::plan(&patch, files, &options))),
-        &|| drop(black_box(hunkit::convert(&patch, Some(files), Format::V4a, &options))),
-        &|| drop(black_box(hunkit::diff(files, &after, Format::Unified, &options))),
-    ];
-    let cost = |step: &&dyn Fn()| {
-        let time = |_| {
-            let start = Instant::now();
-            step();
-            start.elapsed().as_secs_f64()
-        };
-        ((0..ROUNDS).map(time).fold(f64::MAX, f64::min), allocation_counter::measure(step).bytes_max.max(1) as f64)
+/// Hands `measure` one step, with everything that the step needs made beforehand. A refused patch has no diff.
+fn with_step<T>(input: &Input, step: &str, measure: impl FnOnce(&dyn Fn()) -> T) -> Option<T> {
+    let (text, files, options) = (input.patch.as_bytes(), &input.files, &Options::default());
+    if step == "parse" {
+        return Some(measure(&|| drop(black_box(parse(text, options)))));
+    }
+    let patch = &parse(text, options);
+    Some(match step {
+        "lint" => measure(&|| drop(black_box(hunkit::lint(patch, None, options)))),
+        "plan" => measure(&|| drop(black_box(hunkit::plan(patch, files, options)))),
+        "convert" => measure(&|| drop(black_box(hunkit::convert(patch, Some(files), Format::V4a, options)))),
+        _ => {
+            let mut after = files.clone();
+            after.write(&hunkit::plan(patch, files, options).ok()?).ok()?;
+            measure(&|| drop(black_box(hunkit::diff(files, &after, Format::Unified, options))))
+        }
+    })
+}
+
+fn seconds(step: &dyn Fn()) -> f64 {
+    let start = Instant::now();
+    step();
+    start.elapsed().as_secs_f64()
+}
+
+fn fastest_repeat(step: &dyn Fn()) -> f64 {
+    (0..5).map(|_| seconds(step)).fold(f64::MAX, f64::min)
+}
+
+fn peak_heap(step: &dyn Fn()) -> f64 {
+    allocation_counter::measure(step).bytes_max.max(1) as f64
+}
+
+/// The sizes take turns, and each runs once in a process of its own, so that neither inherits the other's heap.
+fn growth_in_new_processes(name: &str, step: &str) -> f64 {
+    let time = |size: usize| -> f64 {
+        let child = Command::new(std::env::current_exe().unwrap()).args([name, step, &size.to_string()]).output();
+        String::from_utf8(child.unwrap().stdout).unwrap().trim().parse().expect("the child should print seconds")
     };
-    steps[..4 + usize::from(applies)].iter().map(cost).collect()
+    let mut ratios: Vec<_> = (0..ROUNDS).map(|_| SIZES.map(time)).map(|[small, large]| large / small).collect();
+    ratios.sort_by(f64::total_cmp);
+    ratios[ROUNDS / 2]
 }
 
 fn main() {
-    let shapes = [
-        "ordinary",
-        "equal lines",
-        "one huge line",
-        "tiny hunks",
-        "many files",
-        "every line an error",
-        "nearest miss, every hunk",
-        "nearest miss, equal lines",
-    ];
-    // Under an instruction counter, run one shape at one size: `growth SHAPE N`.
-    if let [name, size] = &std::env::args().skip(1).filter(|argument| argument != "--bench").collect::<Vec<_>>()[..] {
-        return drop(costs(&shape(name, size.parse().expect("a size"))));
+    let (flags, words): (Vec<_>, Vec<_>) = std::env::args().skip(1).partition(|argument| argument.starts_with("--"));
+    // `growth SHAPE STEP N` times one step once. It also suits a profiler or an instruction counter.
+    if let [name, step, size] = &words[..] {
+        let time = with_step(&shape(name, size.parse().expect("a size")), step, seconds);
+        return println!("{}", time.expect("a refused patch has no diff"));
     }
+    let is_warm = flags.iter().any(|flag| flag == "--warm");
     println!("| Time / memory | {} |\n|---|{}", STEPS.join(" | "), "--:|".repeat(STEPS.len()));
-    for name in shapes {
-        let [small, large] = [10_000, 100_000].map(|size| costs(&shape(name, size)));
-        let mut cells: Vec<_> = small
-            .iter()
-            .zip(large)
-            .map(|(small, large)| format!("{:.1} / {:.1}", large.0 / small.0, large.1 / small.1))
-            .collect();
-        cells.resize(STEPS.len(), "–".into());
-        println!("| {name} | {} |", cells.join(" | "));
+    for name in SHAPES {
+        let [small, large] = SIZES.map(|size| shape(name, size));
+        let cell = |step| {
+            let growth = |measure: fn(&dyn Fn()) -> f64| {
+                let small = with_step(&small, step, measure)?;
+                Some(with_step(&large, step, measure)? / small)
+            };
+            let memory = growth(peak_heap)?;
+            let time = if is_warm { growth(fastest_repeat)? } else { growth_in_new_processes(name, step) };
+            Some(format!("{time:.1} / {memory:.1}"))
+        };
+        println!("| {name} | {} |", STEPS.map(|step| cell(step).unwrap_or("–".into())).join(" | "));
     }
 }

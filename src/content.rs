@@ -14,6 +14,10 @@ pub struct Pieces {
 }
 
 impl Pieces {
+    pub fn with_capacity(ranges: usize, added_bytes: usize) -> Self {
+        Self { ranges: Vec::with_capacity(ranges), added: Vec::with_capacity(added_bytes), length: 0 }
+    }
+
     pub fn len(&self) -> usize {
         self.length
     }
@@ -99,11 +103,42 @@ impl Deref for Content {
 
 impl PartialEq for Content {
     fn eq(&self, other: &Self) -> bool {
-        let (whole, pieced) = if matches!(*self.0, Form::Whole(_)) { (self, other) } else { (other, self) };
-        let are_equal =
-            || pieced.slices().iter().try_fold(&whole[..], |rest, slice| rest.strip_prefix(*slice)).is_some();
-        Arc::ptr_eq(&self.0, &other.0) || (self.len() == other.len() && are_equal())
+        Arc::ptr_eq(&self.0, &other.0) || (self.len() == other.len() && spell_the_same(self.slices(), other.slices()))
     }
 }
 
+/// The two lists must hold as many bytes.
+fn spell_the_same(ours: Vec<&[u8]>, theirs: Vec<&[u8]>) -> bool {
+    let (mut theirs, mut other) = (theirs.into_iter(), &b""[..]);
+    ours.into_iter().all(|mut slice| {
+        while slice.len() > other.len() {
+            let Some((rest, next)) = slice.strip_prefix(other).zip(theirs.next()) else { return false };
+            (slice, other) = (rest, next);
+        }
+        other.strip_prefix(slice).map(|rest| other = rest).is_some()
+    })
+}
+
 impl Eq for Content {}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn contents_are_equal_however_they_are_cut() {
+        let cut = |text: &[u8], kept: Range<usize>| {
+            let mut pieces = Pieces::default();
+            pieces.add(&text[..kept.start]);
+            pieces.keep(kept.clone());
+            pieces.add(&text[kept.end..]);
+            Content::new(text.to_vec()).edited(pieces)
+        };
+        let ranges = || (0..=4).flat_map(|start| (start..=4).map(move |end| start..end));
+        for (ours, theirs) in ranges().flat_map(|ours| ranges().map(move |theirs| (ours.clone(), theirs))) {
+            for text in [b"abcd", b"Xbcd", b"abXd", b"abcX"] {
+                assert_eq!(cut(b"abcd", ours.clone()) == cut(text, theirs.clone()), text == b"abcd");
+            }
+        }
+    }
+}

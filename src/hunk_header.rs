@@ -9,6 +9,9 @@ use nom::combinator::opt;
 use nom::{IResult, Parser};
 use std::io::Write;
 
+/// What a writer reserves beyond a hunk's body, so that the lines around a huge one do not double the buffer.
+pub(crate) const HEADER_ROOM: usize = 256;
+
 type Parsed<'a, T> = IResult<&'a [u8], T, ()>;
 
 #[inline]

@@ -3,7 +3,7 @@
 use crate::ast::{Dialect, FilePatch, Operation, Patch};
 use crate::diagnostic::{Code, Diagnostic};
 use crate::text::{lines_from, shown};
-use crate::v4a::{self, Region};
+use crate::v4a::{self, Region, Shortcuts};
 use bstr::{ByteSlice, ByteVec};
 use serde::{Deserialize, Serialize};
 use std::borrow::Cow;
@@ -71,7 +71,7 @@ impl Op {
             return patch.diagnostics.push(problem.at(at..at + line.len()).in_file(path.as_bytes()).help(help));
         }
         let (files_before, problems_before) = (patch.files.len(), patch.diagnostics.len());
-        v4a::read(source, &Region { range: envelope.clone(), folder: Vec::new() }, false, patch);
+        v4a::read(source, &Region { range: envelope.clone(), folder: Vec::new() }, Shortcuts::Usual, patch);
         if patch.dialect == Dialect::Agents {
             // The SDK takes an empty diff as no change.
             let mut later = patch.diagnostics.split_off(problems_before);

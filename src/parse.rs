@@ -6,7 +6,7 @@ use crate::extract::calls::{self, Piece};
 use crate::extract::{self, Found, decode};
 use crate::options::Options;
 use crate::text::{self, BOM};
-use crate::v4a::{self, Region};
+use crate::v4a::{self, Region, Shortcuts};
 use crate::{unified, wrapper};
 use std::ops::Range;
 
@@ -22,13 +22,12 @@ use std::ops::Range;
 /// assert_eq!(patch.files()[0].added(), Some(1));
 /// ```
 pub fn parse<'a>(reply: &'a [u8], options: &Options) -> Patch<'a> {
-    Parser { options, uncut: false }.parse(reply)
+    Parser { options, shortcuts: Shortcuts::Usual }.parse(reply)
 }
 
 pub(crate) struct Parser<'o> {
     pub options: &'o Options,
-    /// Take no shortcut: run the V4A grammar on the full text, and read every git header in full.
-    pub uncut: bool,
+    pub shortcuts: Shortcuts,
 }
 
 impl Parser<'_> {
@@ -139,10 +138,10 @@ impl Parser<'_> {
         }
         patch.format = Some(format);
         if format == Format::Unified {
-            return unified::read(text, region, self.options.strip, !self.uncut, patch);
+            return unified::read(text, region, self.options.strip, self.shortcuts, patch);
         }
         let envelopes_before = patch.envelopes.len();
-        v4a::read(text, region, self.uncut, patch);
+        v4a::read(text, region, self.shortcuts, patch);
         if self.options.dialect != Dialect::Safe {
             let whole = region.range.start - bom_before(text, region)..region.range.end;
             let judged = if is_script { &patch.envelopes[envelopes_before..] } else { std::slice::from_ref(&whole) };

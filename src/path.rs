@@ -5,6 +5,9 @@ use crate::text::shown;
 use bstr::ByteSlice;
 use std::borrow::Cow;
 
+/// A resolved path. One copy serves every list and table that names the file.
+pub(crate) type SharedPath = std::sync::Arc<[u8]>;
+
 const LONGEST_PATH: usize = 4000;
 const LONGEST_NAME: usize = 255;
 

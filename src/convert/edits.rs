@@ -3,8 +3,10 @@
 //! `similar` diffs anything small. A large text is first cut at the lines that are unique on both sides,
 //! and a large stretch with none is diffed a window at a time.
 
-use foldhash::HashMap;
+use foldhash::fast::RandomState;
+use hashbrown::HashTable;
 use similar::{Algorithm, DiffOp, DiffTag, capture_diff_slices};
+use std::hash::BuildHasher;
 use std::ops::Range;
 
 const WINDOW: usize = 512;
@@ -17,21 +19,39 @@ pub(super) struct Edit {
     pub new: Range<usize>,
 }
 
-pub(super) fn between<'a>(old: &[&'a [u8]], new: &[&'a [u8]]) -> Vec<Edit> {
+pub(super) fn between(old: &[&[u8]], new: &[&[u8]]) -> Vec<Edit> {
     let whole = trimmed(old, new, Edit { old: 0..old.len(), new: 0..new.len() });
-    let mut ids = HashMap::default();
-    let mut number = |lines: &[&'a [u8]], range: Range<usize>| {
-        let mut numbered = vec![0; range.start];
-        numbered.extend(lines[range].iter().map(|&line| {
-            let next = ids.len() as u32;
-            *ids.entry(line).or_insert(next)
-        }));
-        numbered
-    };
-    let mut differ =
-        Differ { old: number(old, whole.old.clone()), new: number(new, whole.new.clone()), edits: Vec::new() };
+    let (old, new, distinct) = numbered(old, new, &whole);
+    let mut differ = Differ { old, new, tallies: vec![Tally::default(); distinct], edits: Vec::new() };
     differ.stretch(whole, 0);
     differ.edits
+}
+
+/// Numbers the lines of `part` so that equal lines across the two sides get equal numbers, and counts the numbers.
+fn numbered(old: &[&[u8]], new: &[&[u8]], part: &Edit) -> (Vec<u32>, Vec<u32>, usize) {
+    let (mut old_ids, mut new_ids) = (vec![0; part.old.end], vec![0; part.new.end]);
+    if part.old.is_empty() || part.new.is_empty() {
+        return (old_ids, new_ids, 0);
+    }
+    // A line's number is the place of its first occurrence in `old`. The table holds only those, to stay small.
+    let (hasher, mut firsts) = (RandomState::default(), HashTable::<u32>::with_capacity(part.old.len()));
+    let hash = |line: usize| hasher.hash_one(old[line]);
+    for line in part.old.clone() {
+        let first = firsts.entry(hash(line), |&first| old[first as usize] == old[line], |&first| hash(first as usize));
+        old_ids[line] = *first.or_insert(line as u32).get();
+    }
+    let (absent, mut expected) = (part.old.end, part.old.start);
+    for line in part.new.clone() {
+        // Most lines follow the one that they followed before, and need no search.
+        let twin = Some(expected).filter(|&twin| twin < absent && old[twin] == new[line]).or_else(|| {
+            firsts
+                .find(hasher.hash_one(new[line]), |&first| old[first as usize] == new[line])
+                .map(|&first| first as usize)
+        });
+        new_ids[line] = twin.map_or(absent as u32, |twin| old_ids[twin]);
+        expected = twin.unwrap_or(expected) + 1;
+    }
+    (old_ids, new_ids, absent + 1)
 }
 
 /// Without the lines that both sides begin and end with.
@@ -42,9 +62,19 @@ fn trimmed<T: PartialEq>(old: &[T], new: &[T], Edit { old: a, new: b }: Edit) ->
     Edit { old: a.start..a.end - tail, new: b.start..b.end - tail }
 }
 
+/// How often a line occurs on each side of a stretch, and where it last does on the new side.
+#[derive(Clone, Copy, Default)]
+struct Tally {
+    old: u8,
+    new: u8,
+    new_line: u32,
+}
+
 struct Differ {
     old: Vec<u32>,
     new: Vec<u32>,
+    /// By line number. All zero between uses.
+    tallies: Vec<Tally>,
     edits: Vec<Edit>,
 }
 
@@ -75,16 +105,26 @@ impl Differ {
     }
 
     /// The longest chain of lines that occur once on each side, in the same order.
-    fn anchors(&self, stretch: &Edit) -> Vec<(usize, usize)> {
-        let mut seen: HashMap<u32, (u32, u32, usize)> = HashMap::default();
-        stretch.old.clone().for_each(|line| seen.entry(self.old[line]).or_default().0 += 1);
+    fn anchors(&mut self, stretch: &Edit) -> Vec<(usize, usize)> {
+        for line in stretch.old.clone() {
+            let tally = &mut self.tallies[self.old[line] as usize];
+            tally.old = tally.old.saturating_add(1);
+        }
         for line in stretch.new.clone() {
-            seen.entry(self.new[line]).and_modify(|(_, count, at)| (*count, *at) = (*count + 1, line));
+            let tally = &mut self.tallies[self.new[line] as usize];
+            if tally.old > 0 {
+                (tally.new, tally.new_line) = (tally.new.saturating_add(1), line as u32);
+            }
         }
         let unique = |line: usize| {
-            seen.get(&self.old[line]).filter(|(old, new, _)| (*old, *new) == (1, 1)).map(|(.., new)| (line, *new))
+            let tally = std::mem::take(&mut self.tallies[self.old[line] as usize]);
+            ((tally.old, tally.new) == (1, 1)).then_some((line, tally.new_line as usize))
         };
-        let pairs: Vec<_> = stretch.old.clone().filter_map(unique).collect();
+        let mut pairs = Vec::with_capacity(stretch.old.len());
+        pairs.extend(stretch.old.clone().filter_map(unique));
+        if pairs.is_sorted_by_key(|&(_, new)| new) {
+            return pairs;
+        }
         let (mut chain_ends, mut previous) = (Vec::<usize>::new(), Vec::with_capacity(pairs.len()));
         for (index, &(_, new)) in pairs.iter().enumerate() {
             let is_in_order = chain_ends.last().is_none_or(|&last| pairs[last].1 < new);

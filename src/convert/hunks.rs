@@ -32,7 +32,11 @@ impl<'a> Comparison<'a> {
 
     fn hunk(&self, group: &[Edit], lines: Range<usize>, syntax: BodySyntax) -> Hunk<'static> {
         let write = if syntax == BodySyntax::Unified { unified::write::line } else { v4a::write::line };
-        let mut body = Vec::new();
+        let room = |file: &FileLines<'_>, lines: &Range<usize>| {
+            file.offset(lines.end) - file.offset(lines.start) + lines.len()
+        };
+        let added: usize = group.iter().map(|edit| room(&self.new, &edit.new)).sum();
+        let mut body = Vec::with_capacity(room(&self.old, &lines) + added);
         let mut put = |kind, file: &FileLines<'_>, range: Range<usize>| {
             range.clone().for_each(|line| write(&mut body, Line::from_file(kind, file.raw(line))));
             range.len()

@@ -12,9 +12,10 @@ use crate::parse::parse;
 use crate::plan::{self, Change, Plan, Replacement};
 use crate::report::{Refusal, Report};
 use crate::text::{is_binary, without_bom};
-use crate::tree::{Kind, Tree};
+use crate::tree::{Listing, Tree};
 use crate::{count, ops, unified, v4a};
 use std::borrow::Cow;
+use std::iter::Peekable;
 
 /// A patch that hunkit wrote.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -78,28 +79,26 @@ pub fn diff(old: &dyn Tree, new: &dyn Tree, to: Format, options: &Options) -> Re
     Rewrite { text, report }.unless_refused()
 }
 
-fn differences(old: &dyn Tree, new: &dyn Tree, options: &Options) -> Result<Vec<Replacement>, Box<Diagnostic>> {
+fn differences<'t>(
+    old: &'t dyn Tree,
+    new: &'t dyn Tree,
+    options: &Options,
+) -> Result<Vec<Replacement>, Box<Diagnostic>> {
     let limit = options.limits.capped().file_bytes;
-    let listed =
-        |tree: &dyn Tree| tree.walk(b"", usize::MAX, false).map_err(|error| plan::unreadable(b".", &error, limit));
-    let (old_paths, new_paths) = (listed(old)?, listed(new)?);
-    let read =
-        |tree: &dyn Tree, listed: &[Vec<u8>], path: &Vec<u8>| match listed.binary_search(path).map(|_| tree.kind(path))
-        {
-            Err(_) => Ok(None),
-            Ok(Ok(Kind::Special)) => {
-                Err(Diagnostic::new(Code::NotAFile, "the path is a FIFO, socket or device").in_file(path).into())
-            }
-            Ok(_) => tree.read(path, limit).map(Some).map_err(|error| plan::unreadable(path, &error, limit)),
-        };
-    let mut paths: Vec<_> = old_paths.iter().chain(&new_paths).collect();
-    paths.sort();
-    paths.dedup();
+    let listed = |tree: &'t dyn Tree| tree.all(limit).map_err(|error| plan::unreadable(b".", &error, limit));
+    let (mut old, mut new) = (listed(old)?.peekable(), listed(new)?.peekable());
     let mut replacements = Vec::new();
-    for path in paths {
-        let (before, after) = (read(old, &old_paths, path)?, read(new, &new_paths, path)?);
+    while let Some(path) = old.peek().into_iter().chain(new.peek()).map(|(path, _)| path).min().cloned() {
+        let take = |listing: &mut Peekable<Listing<'_>>| match listing.next_if(|(next, _)| *next == path) {
+            None => Ok(None),
+            Some((_, Ok(None))) => {
+                Err(Diagnostic::new(Code::NotAFile, "the path is a FIFO, socket or device").in_file(&path).into())
+            }
+            Some((_, read)) => read.map_err(|error| plan::unreadable(&path, &error, limit)),
+        };
+        let (before, after) = (take(&mut old)?, take(&mut new)?);
         if !Replacement::are_same(before.as_ref(), after.as_ref()) {
-            replacements.push(Replacement { path: path.clone(), before, after });
+            replacements.push(Replacement { path, before, after });
         }
     }
     Ok(replacements)
@@ -148,7 +147,8 @@ fn section(change: &Change, header: Header) -> FilePatch<'_> {
 }
 
 fn to_unified(changes: &[Change], context: usize) -> Vec<u8> {
-    let section = |change| {
+    let mut out = Vec::new();
+    for change in changes {
         let mut file = section(change, Header::Git);
         let (old, new) = (change.old_content().unwrap_or_default(), change.new_content().unwrap_or_default());
         if old != new && (is_binary(old) || is_binary(new)) && file.new_mode != Some(Mode::Symlink) {
@@ -157,9 +157,9 @@ fn to_unified(changes: &[Change], context: usize) -> Vec<u8> {
             // Without context, an insertion above a BOM could not be told from one below it.
             file.hunks = hunks::unified(old, new, context.max(usize::from(without_bom(old).len() < old.len())));
         }
-        file
-    };
-    write_files(&changes.iter().map(section).collect::<Vec<_>>(), Format::Unified)
+        unified::write::section(&mut out, &file);
+    }
+    out
 }
 
 fn unrepresentable(path: &[u8], what: &str, to: Format, options: &Options) -> Diagnostic {

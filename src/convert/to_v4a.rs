@@ -10,7 +10,8 @@ use crate::plan::{Change, Replacement, plan};
 use crate::text::{is_binary, lacks_final_newline, without_bom};
 use crate::tree::{File, MemoryTree};
 use bstr::ByteSlice;
-use foldhash::HashSet;
+use foldhash::{HashMap, HashSet};
+use std::borrow::Cow;
 
 /// The dialect that will read the result. Operations differ by dialect in the final newline of a new file.
 pub(super) fn reader(to: Format, options: &Options) -> Dialect {
@@ -39,18 +40,18 @@ pub(super) fn write(
             || (change.operation == Operation::Move
                 && (to == Format::Ops || is_in_the_way || occupied.contains(&change.path[..])))
     };
-    let mut changes = changes.to_vec();
+    let mut changes = Cow::Borrowed(changes);
     if changes.iter().any(is_tangled) {
         changes = replacements.iter().cloned().flat_map(Replacement::into_changes).collect();
     }
     let folders: HashSet<_> = replacements.iter().flat_map(|each| path::ancestors(&each.path)).collect();
     if changes.iter().any(|change| folders.contains(&change.path[..])) {
-        changes.sort_by_key(|change| change.operation != Operation::Delete);
+        changes.to_mut().sort_by_key(|change| change.operation != Operation::Delete);
     }
     let dialect = reader(to, options);
     let mut left_out = HashSet::default();
-    let mut files = Vec::new();
-    for change in &changes {
+    let mut files = Vec::with_capacity(changes.len());
+    for change in changes.iter() {
         match sayable(change, dialect, options.context) {
             Ok(file) if file.operation == Operation::Update && file.hunks.is_empty() => {}
             Ok(file) => files.push(file),
@@ -61,17 +62,18 @@ pub(super) fn write(
         }
     }
     let text = write_files(&files, to);
-    let mut before = MemoryTree::new();
-    before.files.extend(replacements.iter().filter_map(|each| Some((each.path.clone(), each.before.clone()?))));
-    let checked = || replacements.iter().filter(|each| !left_out.contains(&each.path[..]));
-    match outcome(&text, &before, dialect, options) {
+    drop(files);
+    let before = replacements.iter().filter_map(|each| Some((each.path.clone(), each.before.clone()?)));
+    let before = MemoryTree { files: before.collect() };
+    match outcome(&text, &before, replacements, dialect, options) {
         Ok(after) => {
-            for each in checked() {
-                let lost = difference(each.after.as_ref(), after.files.get(&each.path));
+            for (each, got) in replacements.iter().zip(&after).filter(|(each, _)| !left_out.contains(&*each.path)) {
+                let lost = difference(each.after.as_ref(), got.as_ref());
                 problems.extend(lost.into_iter().map(|what| unrepresentable(&each.path, what, to, options)));
             }
             if to == Format::V4a {
-                problems.extend(codex_differences(&text, &before, &after, options));
+                let by_codex = outcome(&text, &before, replacements, Dialect::Codex, options);
+                problems.extend(codex_differences(replacements, &after, by_codex));
             }
         }
         Err(why) => {
@@ -112,15 +114,18 @@ fn sayable(change: &Change, dialect: Dialect, context: usize) -> Result<FilePatc
     Ok(file)
 }
 
-/// The tree after `text`, or the first reason for refusing it.
-fn outcome(text: &[u8], before: &MemoryTree, dialect: Dialect, options: &Options) -> Result<MemoryTree, String> {
-    let mut tree = before.clone();
-    if !text.is_empty() {
-        let options = Options { dialect, limits: options.limits, ..Options::default() };
-        let written = plan(&parse(text, &options), before, &options).and_then(|plan| tree.write(&plan));
-        written.map_err(|refusal| refusal.to_string().lines().next().unwrap_or_default().to_owned())?;
+/// What each replacement's path holds after a patch, or the first reason for refusing the patch.
+type Outcome = Result<Vec<Option<File>>, String>;
+
+fn outcome(text: &[u8], before: &MemoryTree, paths: &[Replacement], dialect: Dialect, options: &Options) -> Outcome {
+    if text.is_empty() {
+        return Ok(paths.iter().map(|each| each.before.clone()).collect());
     }
-    Ok(tree)
+    let options = Options { dialect, limits: options.limits, ..Options::default() };
+    let plan = plan(&parse(text, &options), before, &options)
+        .map_err(|refusal| refusal.to_string().lines().next().unwrap_or_default().to_owned())?;
+    let changed: HashMap<_, _> = plan.replacements.iter().map(|each| (&*each.path, &each.after)).collect();
+    Ok(paths.iter().map(|each| changed.get(&*each.path).copied().unwrap_or(&each.before).clone()).collect())
 }
 
 /// What `got` lacks of `wanted`.
@@ -128,6 +133,9 @@ fn difference(wanted: Option<&File>, got: Option<&File>) -> Vec<&'static str> {
     let Some((wanted, got)) = wanted.zip(got) else {
         return if wanted.is_some() == got.is_some() { Vec::new() } else { vec!["this change"] };
     };
+    if wanted.is_same(got) {
+        return Vec::new();
+    }
     let (a, b) = (&wanted.content[..], &got.content[..]);
     let what = match () {
         _ if a == b => None,
@@ -140,16 +148,16 @@ fn difference(wanted: Option<&File>, got: Option<&File>) -> Vec<&'static str> {
 }
 
 /// Codex ends every file that it edits with a newline, and reads only UTF-8; no patch can talk it out of either.
-fn codex_differences(text: &[u8], before: &MemoryTree, after: &MemoryTree, options: &Options) -> Vec<Diagnostic> {
-    let by_codex = match outcome(text, before, Dialect::Codex, options) {
-        Ok(tree) => tree,
+fn codex_differences(paths: &[Replacement], after: &[Option<File>], by_codex: Outcome) -> Vec<Diagnostic> {
+    let by_codex = match by_codex {
+        Ok(files) => files,
         Err(why) => {
             return vec![Diagnostic::new(Code::DialectsDisagree, format!("Codex would refuse the result: {why}"))];
         }
     };
-    let differs = |(path, file): (&Vec<u8>, &File)| {
-        let what = *difference(Some(file), by_codex.files.get(path)).first()?;
-        Some(Diagnostic::new(Code::DialectsDisagree, format!("Codex would also make {what}")).in_file(path))
+    let differs = |(index, each): (usize, &Replacement)| {
+        let what = *difference(Some(after[index].as_ref()?), by_codex[index].as_ref()).first()?;
+        Some(Diagnostic::new(Code::DialectsDisagree, format!("Codex would also make {what}")).in_file(&each.path))
     };
-    after.files.iter().filter_map(differs).collect()
+    paths.iter().enumerate().filter_map(differs).collect()
 }

@@ -4,13 +4,19 @@ pub mod workload;
 
 use crate::ast::{Binary, BinaryBlock, Header};
 use crate::parse::Parser;
+use crate::v4a::Shortcuts;
 use crate::{Code, FilePatch, Operation, Options, Patch, unified};
 
 pub use crate::scan::every_kernel;
 
 /// As [`parse`](crate::parse), without shortcuts: the V4A grammar runs on the full text, and git headers are read in full.
 pub fn parse_uncut<'a>(reply: &'a [u8], options: &Options) -> Patch<'a> {
-    Parser { options, uncut: true }.parse(reply)
+    Parser { options, shortcuts: Shortcuts::None }.parse(reply)
+}
+
+/// As [`parse`](crate::parse), with the V4A skeleton split wherever it can be.
+pub fn parse_in_pieces<'a>(reply: &'a [u8], options: &Options) -> Patch<'a> {
+    Parser { options, shortcuts: Shortcuts::Most }.parse(reply)
 }
 
 /// The command and the input of a code's documented example.

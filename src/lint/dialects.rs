@@ -9,6 +9,7 @@ use crate::parse::Parser;
 use crate::plan::{self, Replacement};
 use crate::text::{lacks_final_newline, shown};
 use crate::tree::{File, Tree};
+use crate::v4a::Shortcuts;
 use bstr::ByteSlice;
 use std::collections::BTreeMap;
 
@@ -50,7 +51,7 @@ fn predict(
 ) -> Option<String> {
     let options =
         Options { dialect, limits: options.limits, virtual_root: options.virtual_root.clone(), ..Options::default() };
-    let mut reread = Parser { options: &options, uncut: false }.pieces(&pieces(patch));
+    let mut reread = Parser { options: &options, shortcuts: Shortcuts::Usual }.pieces(&pieces(patch));
     for (theirs, ours) in reread.files.iter_mut().zip(&patch.files) {
         // Keep the folder that a `cd` outside the envelope gave.
         if ours.path.ends_with(&[b"/", &*theirs.path].concat()) {

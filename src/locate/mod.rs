@@ -3,6 +3,7 @@
 mod anchors;
 mod careful;
 mod doubts;
+mod edited;
 mod finder;
 mod nearest;
 mod rules;
@@ -19,10 +20,10 @@ use crate::count::Placement;
 use crate::diagnostic::{Code, Diagnostic, Severity};
 use crate::extract::decode::utf16_order;
 use crate::text::{BOM, FileLines, without_bom};
+use edited::Edited;
 use rules::{Anchors, FinalNewline, Insertion};
 use shape::Shape;
 use splice::Splice;
-use std::collections::BTreeSet;
 
 /// What placing needs to know beyond the file and the hunks.
 #[derive(Clone, Copy)]
@@ -57,12 +58,12 @@ pub(crate) fn apply(
         cursor: 0,
         is_only_hunk: hunks.len() == 1,
         earlier_anchors: Vec::new(),
-        edited: BTreeSet::new(),
+        edited: Edited::default(),
         last_edit_end: 0,
         similarity_budget: 4 * text.len() + (1 << 20),
         remarks: Vec::new(),
     };
-    let mut splice = Splice::new(&file, settings);
+    let mut splice = Splice::new(&file, hunks, settings);
     let mut placements = Vec::with_capacity(hunks.len());
     for (index, hunk) in hunks.iter().enumerate() {
         match matcher.place(hunk, Shape::new(hunk, ignores_bom)) {
@@ -121,8 +122,7 @@ struct Matcher<'f, 'p> {
     is_only_hunk: bool,
     /// The anchors of the last hunk that had any.
     earlier_anchors: Vec<&'p [u8]>,
-    /// The line ranges that earlier hunks replace. An insertion's is empty.
-    edited: BTreeSet<(usize, usize)>,
+    edited: Edited,
     last_edit_end: usize,
     /// How many more bytes may be compared by similarity, for messages.
     similarity_budget: usize,
@@ -152,7 +152,7 @@ impl<'p> Matcher<'_, 'p> {
         for (lines, _) in found.shape.edits(found.at) {
             self.last_edit_end = lines.end;
             if rules.is_careful {
-                self.edited.insert((lines.start, lines.end));
+                self.edited.insert(&lines);
             }
         }
         if !(is_insertion && rules.insertion == Insertion::AtEnd && found.at == self.len()) {
@@ -164,10 +164,7 @@ impl<'p> Matcher<'_, 'p> {
     /// Whether the hunk, placed at `at`, would change lines that an earlier hunk changes.
     fn clashes(&self, shape: &Shape<'_>, at: usize) -> bool {
         shape.edits(at).any(|(lines, _)| {
-            let is_same_insertion =
-                lines.is_empty() && at < self.cursor && self.edited.contains(&(lines.start, lines.end));
-            is_same_insertion
-                || self.edited.range(..(lines.end, 0)).next_back().is_some_and(|&(_, end)| end > lines.start)
+            self.edited.overlaps(&lines) || (lines.is_empty() && at < self.cursor && self.edited.contains(&lines))
         })
     }
 

@@ -52,7 +52,7 @@ pub(crate) fn new_file(hunks: &[Hunk<'_>], settings: Settings) -> Vec<u8> {
 }
 
 impl<'f, 'p> Splice<'f, 'p> {
-    pub fn new(file: &'f FileLines<'f>, settings: Settings) -> Self {
+    pub fn new(file: &'f FileLines<'f>, hunks: &[Hunk<'_>], settings: Settings) -> Self {
         let has_final_newline = match settings.rules.final_newline {
             FinalNewline::Kept => !lacks_final_newline(file.bytes()),
             FinalNewline::Always => true,
@@ -62,8 +62,8 @@ impl<'f, 'p> Splice<'f, 'p> {
             file,
             fixed_ending: fixed_ending(file.bytes(), settings),
             has_final_newline,
-            edits: Vec::new(),
-            added: Vec::new(),
+            edits: Vec::with_capacity(hunks.len()),
+            added: Vec::with_capacity(hunks.iter().map(Hunk::added).sum()),
         }
     }
 
@@ -107,7 +107,8 @@ impl<'f, 'p> Splice<'f, 'p> {
     pub fn finish(mut self, bom: usize) -> Pieces {
         self.edits.sort_by_key(|edit| (edit.replaced.start, !edit.replaced.is_empty()));
         let file = self.file;
-        let mut out = Pieces::default();
+        let added_bytes = self.added.iter().map(|(text, ending)| text.len() + ending.as_bytes().len()).sum();
+        let mut out = Pieces::with_capacity(2 * self.edits.len() + 1, added_bytes);
         out.keep(0..bom);
         // Every line is written with an ending, and the last is taken back if the file is to have none.
         let mut last_ending = Ending::None;

@@ -1,14 +1,15 @@
 //! The net effect of a patch on one file.
 
 use crate::ast::{Mode, Operation};
+use crate::path::SharedPath;
 use crate::tree::File;
 
 /// What becomes of one file.
 #[derive(Clone, Debug)]
 pub struct Change {
     pub(crate) operation: Operation,
-    pub(crate) path: Vec<u8>,
-    pub(crate) from: Option<Vec<u8>>,
+    pub(crate) path: SharedPath,
+    pub(crate) from: Option<SharedPath>,
     pub(crate) old: Option<File>,
     pub(crate) new: Option<File>,
 }
@@ -48,7 +49,7 @@ impl Change {
 /// What one path holds before and after.
 #[derive(Clone, Debug)]
 pub(crate) struct Replacement {
-    pub path: Vec<u8>,
+    pub path: SharedPath,
     pub before: Option<File>,
     pub after: Option<File>,
 }

@@ -3,10 +3,11 @@
 use super::{Change, Replacement};
 use crate::ast::{Mode, Operation};
 use crate::diagnostic::{Code, Diagnostic};
-use crate::path::{self, PathFault};
+use crate::path::{self, PathFault, SharedPath};
 use crate::text::shown;
 use crate::tree::{File, Kind, Tree};
-use foldhash::HashMap;
+use foldhash::{HashMap, HashMapExt};
+use std::borrow::Cow;
 use std::io;
 
 const MOST_LINKS: usize = 40;
@@ -22,7 +23,7 @@ pub(super) struct Held {
 }
 
 pub(super) struct Slot {
-    pub path: Vec<u8>,
+    pub path: SharedPath,
     before: Option<File>,
     pub now: Option<Held>,
     /// What it held when the given commit began, saved by that commit's first change to it.
@@ -47,8 +48,11 @@ pub(super) struct Overlay<'t> {
     pub tree: &'t dyn Tree,
     file_limit: usize,
     pub slots: Vec<Slot>,
-    by_path: HashMap<Vec<u8>, usize>,
+    by_path: HashMap<SharedPath, usize>,
+    /// What the tree has at the paths above other paths.
     kinds: HashMap<Vec<u8>, Kind>,
+    /// The same for the last path asked about, which is usually about to get a slot.
+    last_kind: (Vec<u8>, Kind),
     /// How many names the paths of all slots have.
     names_seen: usize,
     pub commit: usize,
@@ -69,12 +73,13 @@ pub(super) fn not_a_file(why: impl Into<String>) -> Box<Diagnostic> {
 }
 
 impl<'t> Overlay<'t> {
-    pub fn new(tree: &'t dyn Tree, file_limit: usize) -> Self {
+    pub fn new(tree: &'t dyn Tree, file_limit: usize, sections: usize) -> Self {
         Self {
             tree,
             file_limit,
-            slots: Vec::new(),
-            by_path: HashMap::default(),
+            slots: Vec::with_capacity(sections),
+            by_path: HashMap::with_capacity(sections),
+            last_kind: (Vec::new(), Kind::Folder),
             kinds: HashMap::default(),
             names_seen: 0,
             commit: 0,
@@ -83,6 +88,9 @@ impl<'t> Overlay<'t> {
 
     /// What the tree has at `path`. Below anything but a real folder it has nothing.
     fn kind(&mut self, path: &[u8]) -> Step<Kind> {
+        if self.last_kind.0 == path {
+            return Ok(self.last_kind.1);
+        }
         if let Some(&kind) = self.kinds.get(path) {
             return Ok(kind);
         }
@@ -92,8 +100,15 @@ impl<'t> Overlay<'t> {
             if kind != Kind::Folder {
                 return Ok(Kind::Missing);
             }
-            kind = self.tree.kind(step).map_err(|error| unreadable(step, &error, self.file_limit))?;
-            self.kinds.insert(step.to_vec(), kind);
+            if self.last_kind.0 != step {
+                let kind = self.tree.kind(step).map_err(|error| unreadable(step, &error, self.file_limit))?;
+                step.clone_into(&mut self.last_kind.0);
+                self.last_kind.1 = kind;
+            }
+            kind = self.last_kind.1;
+            if step.len() < path.len() {
+                self.kinds.insert(step.to_vec(), kind);
+            }
         }
         Ok(kind)
     }
@@ -113,16 +128,17 @@ impl<'t> Overlay<'t> {
         };
         let slot = self.slots.len();
         let now = before.clone().map(|file| Held { file, origin: Some(slot), is_copy: false });
+        let path = SharedPath::from(path);
+        self.names_seen += path::names(&path).count();
         self.slots.push(Slot {
-            path: path.to_vec(),
+            path: path.clone(),
             before,
             now,
             at_commit_start: None,
             is_folder: kind == Kind::Folder,
             section: 0,
         });
-        self.by_path.insert(path.to_vec(), slot);
-        self.names_seen += path::names(path).count();
+        self.by_path.insert(path, slot);
         Ok(slot)
     }
 
@@ -158,8 +174,8 @@ impl<'t> Overlay<'t> {
     /// Follows the links in a checked relative path, the last name's only if `follows_last`.
     pub fn resolve(&mut self, path: &[u8], follows_last: bool, view: View<'_>) -> Step<Vec<u8>> {
         let fault = |fault: PathFault| Box::new(fault.diagnostic(path));
-        let mut pending: Vec<Vec<u8>> = path::names(path).rev().map(Vec::from).collect();
-        let (mut resolved, mut links) = (Vec::new(), 0);
+        let mut pending: Vec<Cow<'_, [u8]>> = path::names(path).rev().map(Cow::Borrowed).collect();
+        let (mut resolved, mut links) = (Vec::with_capacity(path.len()), 0);
         while let Some(name) = pending.pop() {
             match &name[..] {
                 b"" | b"." => continue,
@@ -172,7 +188,8 @@ impl<'t> Overlay<'t> {
                 _ => {}
             }
             let folder_length = resolved.len();
-            resolved.extend((folder_length > 0).then_some(b'/').into_iter().chain(name));
+            resolved.extend((folder_length > 0).then_some(b'/'));
+            resolved.extend_from_slice(&name);
             let target = if pending.is_empty() && !follows_last { None } else { self.link_target(&resolved, view)? };
             let Some(mut target) = target else { continue };
             links += 1;
@@ -184,7 +201,7 @@ impl<'t> Overlay<'t> {
                 target = self.tree.relative(&target).ok_or_else(|| fault(PathFault::EscapesByLink))?;
                 resolved.clear();
             }
-            pending.extend(path::names(&target).rev().map(Vec::from));
+            pending.extend(path::names(&target).rev().map(|name| Cow::Owned(name.to_vec())));
         }
         if links > 0 {
             path::normalize(&resolved).map_err(fault)?;
@@ -210,7 +227,7 @@ impl<'t> Overlay<'t> {
             let inside =
                 self.tree.walk(&path, most, true).map_err(|error| unreadable(&path, &error, self.file_limit))?;
             let is_removed =
-                |path: &Vec<u8>| self.by_path.get(path).is_some_and(|&inner| self.slots[inner].now.is_none());
+                |path: &Vec<u8>| self.by_path.get(&path[..]).is_some_and(|&inner| self.slots[inner].now.is_none());
             if inside.is_empty() || !inside.iter().all(is_removed) {
                 return Err(not_a_file("the path is a folder"));
             }
@@ -228,7 +245,8 @@ impl<'t> Overlay<'t> {
         };
         let mut is_moved_away = vec![false; self.slots.len()];
         (0..self.slots.len()).filter_map(source_of).for_each(|(source, is_copy)| is_moved_away[source] |= !is_copy);
-        let (mut changes, mut replacements) = (Vec::new(), Vec::new());
+        let (mut changes, mut replacements) =
+            (Vec::with_capacity(self.slots.len()), Vec::with_capacity(self.slots.len()));
         let mut in_patch_order: Vec<_> = self.slots.iter().enumerate().collect();
         in_patch_order.sort_by_key(|(_, slot)| slot.section);
         for (index, slot) in in_patch_order {

@@ -17,6 +17,7 @@ use crate::tree::{File, Tree};
 use crate::unified::binary;
 use bstr::ByteSlice;
 use foldhash::{HashMap, HashSet};
+use std::borrow::Cow;
 
 type Outcome = Option<(Vec<Change>, Vec<Replacement>)>;
 
@@ -34,7 +35,7 @@ pub(super) struct Planner<'r> {
     binary_budget: usize,
     suggester: Suggester,
     section: usize,
-    /// The paths that the current section touches, before and after links are followed.
+    /// The paths that the current section touches, before and after links are followed, if the policy asks.
     touched: Vec<Vec<u8>>,
     problems: Vec<Diagnostic>,
 }
@@ -46,7 +47,7 @@ impl<'r> Planner<'r> {
             patch,
             options,
             rules: Rules::of(if patch.format == Some(Format::Unified) { Dialect::Safe } else { patch.dialect }),
-            overlay: Overlay::new(tree, limits.file_bytes),
+            overlay: Overlay::new(tree, limits.file_bytes, patch.files.len()),
             leaving: HashSet::default(),
             set_aside: HashMap::default(),
             undone_copies: Vec::new(),
@@ -123,7 +124,7 @@ impl<'r> Planner<'r> {
             Operation::Move => file.from(),
             _ => None,
         });
-        self.leaving = leaving.filter_map(|path| self.relative(path).ok()).collect();
+        self.leaving = leaving.filter_map(|path| self.relative(path).ok()).map(Cow::into_owned).collect();
     }
 
     fn end_commit(&mut self) {
@@ -153,14 +154,14 @@ impl<'r> Planner<'r> {
     }
 
     /// A path as written, checked and made relative to the root.
-    fn relative(&self, written: &[u8]) -> Step<Vec<u8>> {
+    fn relative<'w>(&self, written: &'w [u8]) -> Step<Cow<'w, [u8]>> {
         let fault = |fault: PathFault| Box::new(fault.diagnostic(written));
         let path = path::checked(written, self.options.virtual_root.as_deref()).map_err(fault)?;
         if !path::is_absolute(&path) {
-            return Ok(path.into_owned());
+            return Ok(path);
         }
         let inside = self.overlay.tree.relative(&path).ok_or_else(|| fault(PathFault::OutsideRoot))?;
-        Ok(path::checked(&inside, None).map_err(fault)?.into_owned())
+        Ok(path::checked(&inside, None).map_err(fault)?.into_owned().into())
     }
 
     fn slot(&mut self, file: &FilePatch<'_>, written: &[u8], follows_last: bool, is_source: bool) -> Step<usize> {
@@ -173,7 +174,9 @@ impl<'r> Planner<'r> {
         };
         let resolved = self.overlay.resolve(&relative, follows_last, view)?;
         let slot = self.overlay.slot(&resolved)?;
-        self.touched.extend([relative, resolved]);
+        if self.options.policy.judges_paths() {
+            self.touched.extend([relative.into_owned(), resolved]);
+        }
         Ok(slot)
     }
 
@@ -194,7 +197,7 @@ impl<'r> Planner<'r> {
 
     /// Takes the file out of a slot, or the one that was set aside from it.
     fn take(&mut self, slot: usize, written: &[u8]) -> Step<Held> {
-        self.leaving.remove(&self.overlay.slots[slot].path);
+        self.leaving.remove(&*self.overlay.slots[slot].path);
         if let Some(held) = self.set_aside.remove(&slot) {
             return Ok(held);
         }
@@ -207,7 +210,7 @@ impl<'r> Planner<'r> {
     fn create(&mut self, file: &FilePatch<'_>, mut held: Held, overwrites: bool) -> Step<()> {
         let overwrites = overwrites || self.options.overwrite;
         let slot = self.slot(file, &file.path, overwrites && file.header == Header::V4a, false)?;
-        let is_leaving = self.leaving.contains(&self.overlay.slots[slot].path) && !self.set_aside.contains_key(&slot);
+        let is_leaving = self.leaving.contains(&*self.overlay.slots[slot].path) && !self.set_aside.contains_key(&slot);
         match self.overlay.slots[slot].now.clone() {
             Some(occupant) if is_leaving => drop(self.set_aside.insert(slot, occupant)),
             Some(occupant) if !overwrites && (!occupant.file.content.is_empty() || !self.rules.is_careful) => {
@@ -314,7 +317,7 @@ impl<'r> Planner<'r> {
         if file.header == Header::V4a {
             let target = self.slot(file, from, true, true)?;
             let destination = self.relative(&file.path)?;
-            if self.overlay.resolve(&destination, true, View::Now)? == self.overlay.slots[target].path {
+            if self.overlay.resolve(&destination, true, View::Now)? == *self.overlay.slots[target].path {
                 return self.update(file, from, stat);
             }
             // A relative link means something else in another folder, so the move takes what it points to.

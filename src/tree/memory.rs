@@ -1,10 +1,12 @@
 //! Documents held in memory.
 
-use super::{File, Kind, Source};
+use super::{File, Kind, Listing, Source};
 use crate::ast::Mode;
-use crate::path;
+use crate::path::{self, SharedPath};
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::io;
+use std::ops::Bound;
 
 /// A map from paths to contents, for patching with no file system.
 ///
@@ -19,11 +21,15 @@ use std::io;
 /// ```
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct MemoryTree {
-    pub(crate) files: BTreeMap<Vec<u8>, File>,
+    pub(crate) files: BTreeMap<SharedPath, File>,
 }
 
-fn key(path: &[u8]) -> Vec<u8> {
-    path::normalize(path).map_or_else(|_| path.to_vec(), Into::into)
+fn key(path: &[u8]) -> Cow<'_, [u8]> {
+    path::normalize(path).unwrap_or(Cow::Borrowed(path))
+}
+
+fn within_limit(file: &File, limit: usize) -> io::Result<File> {
+    if file.content.len() > limit { Err(io::ErrorKind::FileTooLarge.into()) } else { Ok(file.clone()) }
 }
 
 impl MemoryTree {
@@ -39,22 +45,23 @@ impl MemoryTree {
 
     /// Adds or replaces a file of any mode.
     pub fn insert_with_mode(&mut self, path: impl AsRef<[u8]>, content: impl Into<Vec<u8>>, mode: Mode) {
-        self.files.insert(key(path.as_ref()), File::new(content.into(), mode));
+        self.files.insert(key(path.as_ref()).into(), File::new(content.into(), mode));
     }
 
     /// The content at `path`.
     pub fn get(&self, path: impl AsRef<[u8]>) -> Option<&[u8]> {
-        self.files.get(&key(path.as_ref())).map(|file| &file.content[..])
+        self.files.get(&*key(path.as_ref())).map(|file| &file.content[..])
     }
 
     /// Each file's path, content and mode, ordered by path.
     pub fn iter(&self) -> impl Iterator<Item = (&[u8], &[u8], Mode)> {
-        self.files.iter().map(|(path, file)| (path.as_slice(), &file.content[..], file.mode))
+        self.files.iter().map(|(path, file)| (&**path, &file.content[..], file.mode))
     }
 
     fn below<'t>(&'t self, folder: &[u8]) -> impl Iterator<Item = &'t [u8]> + use<'t> {
         let prefix = if folder.is_empty() { Vec::new() } else { [folder, b"/"].concat() };
-        self.files.range(prefix.clone()..).map_while(move |(path, _)| path.strip_prefix(&prefix[..]))
+        let from_prefix = self.files.range::<[u8], _>((Bound::Included(&prefix[..]), Bound::Unbounded));
+        from_prefix.map_while(move |(path, _)| path.strip_prefix(&prefix[..]))
     }
 }
 
@@ -77,8 +84,11 @@ impl Source for MemoryTree {
     }
 
     fn read(&self, path: &[u8], limit: usize) -> io::Result<File> {
-        let file = self.files.get(path).ok_or(io::ErrorKind::NotFound)?;
-        if file.content.len() > limit { Err(io::ErrorKind::FileTooLarge.into()) } else { Ok(file.clone()) }
+        within_limit(self.files.get(path).ok_or(io::ErrorKind::NotFound)?, limit)
+    }
+
+    fn all(&self, limit: usize) -> io::Result<Listing<'_>> {
+        Ok(Box::new(self.files.iter().map(move |(path, file)| (path.clone(), within_limit(file, limit).map(Some)))))
     }
 
     fn list(&self, folder: &[u8]) -> io::Result<Vec<Vec<u8>>> {

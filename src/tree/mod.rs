@@ -6,7 +6,7 @@ mod memory;
 pub use disk::DiskTree;
 pub(crate) use disk::os_path;
 pub use memory::MemoryTree;
-pub(crate) use sealed::{File, Kind, Owner, Source};
+pub(crate) use sealed::{File, Kind, Listing, Owner, Source};
 
 /// The files that a patch is planned against: a [`DiskTree`] or a [`MemoryTree`].
 pub trait Tree: Source {}
@@ -17,6 +17,7 @@ impl Tree for MemoryTree {}
 mod sealed {
     use crate::ast::Mode;
     use crate::content::Content;
+    use crate::path::SharedPath;
     use std::io;
 
     #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -59,12 +60,27 @@ mod sealed {
         }
     }
 
+    /// Paths, each with its file, read in its turn, or `None` for a FIFO, socket or device.
+    pub type Listing<'t> = Box<dyn Iterator<Item = (SharedPath, io::Result<Option<File>>)> + 't>;
+
     /// Paths are normalized and relative. The last name of a path is never followed.
     pub trait Source {
         fn kind(&self, path: &[u8]) -> io::Result<Kind>;
 
         /// A file or link. Fails with `FileTooLarge` past `limit`.
         fn read(&self, path: &[u8], limit: usize) -> io::Result<File>;
+
+        /// Every file that [`walk`](Self::walk) finds from the root, in order.
+        fn all(&self, limit: usize) -> io::Result<Listing<'_>> {
+            let read = move |path: Vec<u8>| {
+                let file = match self.kind(&path) {
+                    Ok(Kind::Special) => Ok(None),
+                    _ => self.read(&path, limit).map(Some),
+                };
+                (path.into(), file)
+            };
+            Ok(Box::new(self.walk(b"", usize::MAX, false)?.into_iter().map(read)))
+        }
 
         /// The names in a folder. The root is the empty path.
         fn list(&self, folder: &[u8]) -> io::Result<Vec<Vec<u8>>>;

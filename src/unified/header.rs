@@ -5,6 +5,7 @@ use super::{Narration, Reader, binary, starts_file};
 use crate::ast::{Binary, Bytes, FilePatch, Header, Hunk, LineKind, Mode, Operation, take_exactly};
 use crate::diagnostic::{Code, Diagnostic, Guess, Severity};
 use crate::text::{line_at, previous_line};
+use crate::v4a::Shortcuts;
 use nom::branch::alt;
 use nom::bytes::complete::{tag, take_till, take_while};
 use nom::character::complete::{char, oct_digit1};
@@ -115,7 +116,7 @@ impl<'a> Reader<'a, '_> {
     #[inline]
     fn usual_header(&mut self) -> Option<(&'a [u8], Option<Mode>, Range<usize>)> {
         let (text, start) = (self.text, self.at);
-        if !self.takes_shortcuts
+        if self.shortcuts == Shortcuts::None
             || self.strip.is_some_and(|count| count != 1)
             || !text[start..].starts_with(b"diff --git ")
         {

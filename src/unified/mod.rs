@@ -9,7 +9,7 @@ pub(crate) mod write;
 use crate::ast::{Hunk, Patch};
 use crate::diagnostic::{Code, Diagnostic};
 use crate::text::{indentation, line_at, lines_from, shown};
-use crate::v4a;
+use crate::v4a::{self, Shortcuts};
 use crate::wrapper::{self, Fence};
 use std::ops::Range;
 
@@ -18,14 +18,14 @@ pub(crate) fn read<'a>(
     source: &'a [u8],
     region: &v4a::Region,
     strip: Option<usize>,
-    takes_shortcuts: bool,
+    shortcuts: Shortcuts,
     patch: &mut Patch<'a>,
 ) -> Vec<(Range<usize>, usize)> {
     let mut reader = Reader {
         text: &source[..region.range.end],
         at: region.range.start,
         strip,
-        takes_shortcuts,
+        shortcuts,
         commit: patch.files.last().map_or(0, |file| file.commit + 1),
         patch,
         hunks: Vec::new(),
@@ -87,7 +87,7 @@ struct Reader<'a, 'p> {
     text: &'a [u8],
     at: usize,
     strip: Option<usize>,
-    takes_shortcuts: bool,
+    shortcuts: Shortcuts,
     patch: &'p mut Patch<'a>,
     /// Those of the file being read.
     hunks: Vec<Hunk<'a>>,

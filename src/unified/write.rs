@@ -2,8 +2,9 @@
 
 use super::binary;
 use crate::ast::{FilePatch, Header, Hunk, Line, Mode, Operation};
+use crate::hunk_header::{self, HEADER_ROOM};
+use crate::path;
 use crate::text::Ending;
-use crate::{hunk_header, path};
 use bstr::ByteVec;
 use std::io::Write;
 
@@ -80,6 +81,7 @@ fn side(out: &mut Vec<u8>, label: &str, prefix: &str, name: Option<&[u8]>) {
 }
 
 fn hunk(out: &mut Vec<u8>, hunk: &Hunk<'_>) {
+    out.reserve(hunk.body().len() + HEADER_ROOM);
     match hunk.stated() {
         Some(stated) => hunk_header::write(out, hunk_header::recounted(stated, hunk.counts()), hunk.heading()),
         None if hunk.heading().is_empty() => out.push_str("@@ ... @@\n"),
@@ -96,26 +98,35 @@ pub(crate) fn diff(files: &[FilePatch<'_>]) -> Vec<u8> {
         if keeps_commits && index > 0 && files[index - 1].commit != file.commit {
             out.push_str("From 0000000000000000000000000000000000000000 Mon Sep 17 00:00:00 2001\n\n");
         }
-        let old = file.from.as_deref().filter(|_| file.operation != Operation::Delete).unwrap_or(&file.path);
-        if file.header != Header::Plain || file.hunks.is_empty() {
-            git_header(&mut out, file, old);
-        } else if index > 0 && files[index - 1].hunks.is_empty() {
+        if !has_git_header(file) && index > 0 && files[index - 1].hunks.is_empty() {
             // Without this, a git header that has no hunks would claim the next `---` line.
             out.push(b'\n');
         }
-        match &file.binary {
-            Some(data) if data.forward.is_some() => binary::write(&mut out, data),
-            Some(_) => {
-                named(&mut out, "Binary files ", "a/", old, " and ");
-                named(&mut out, "", "b/", &file.path, " differ\n");
-            }
-            None if file.hunks.is_empty() => {}
-            None => {
-                side(&mut out, "--- ", "a/", (file.operation != Operation::Add).then_some(old));
-                side(&mut out, "+++ ", "b/", (file.operation != Operation::Delete).then_some(&file.path));
-                file.hunks.iter().for_each(|each| hunk(&mut out, each));
-            }
-        }
+        section(&mut out, file);
     }
     out
+}
+
+fn has_git_header(file: &FilePatch<'_>) -> bool {
+    file.header != Header::Plain || file.hunks.is_empty()
+}
+
+pub(crate) fn section(out: &mut Vec<u8>, file: &FilePatch<'_>) {
+    let old = file.from.as_deref().filter(|_| file.operation != Operation::Delete).unwrap_or(&file.path);
+    if has_git_header(file) {
+        git_header(out, file, old);
+    }
+    match &file.binary {
+        Some(data) if data.forward.is_some() => binary::write(out, data),
+        Some(_) => {
+            named(out, "Binary files ", "a/", old, " and ");
+            named(out, "", "b/", &file.path, " differ\n");
+        }
+        None if file.hunks.is_empty() => {}
+        None => {
+            side(out, "--- ", "a/", (file.operation != Operation::Add).then_some(old));
+            side(out, "+++ ", "b/", (file.operation != Operation::Delete).then_some(&file.path));
+            file.hunks.iter().for_each(|each| hunk(out, each));
+        }
+    }
 }

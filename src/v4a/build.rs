@@ -1,9 +1,11 @@
 //! Builds the syntax tree from the grammar's tokens.
 
 use super::grammar::{Grammar, Rule};
-use super::skeleton::{self, Skeleton};
+use super::skeleton::{self, Skeleton, Start};
 use super::{END, is_section_header};
-use crate::ast::{BodySyntax, Bytes, Counts, Dialect, FilePatch, Header, Hunk, Operation, Patch, StatedRanges};
+use crate::ast::{
+    BodySyntax, Bytes, Counts, Dialect, FilePatch, Header, Hunk, Operation, Patch, StatedRanges, take_exactly,
+};
 use crate::diagnostic::{Code, Diagnostic, Guess, Severity};
 use crate::text::{count_lines, line_at, lines_from, previous_line, shown, trim_end};
 use crate::{hunk_header, path, wrapper};
@@ -12,6 +14,8 @@ use pest::Parser;
 use std::borrow::Cow;
 use std::ops::Range;
 
+const PIECE_BYTES: usize = 2048;
+
 /// A stretch of the source to read, and the folder that its paths are relative to.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Region {
@@ -19,8 +23,18 @@ pub(crate) struct Region {
     pub folder: Vec<u8>,
 }
 
-/// Appends what `region` holds to `patch`. With `uncut`, the grammar runs on the full text.
-pub(crate) fn read<'a>(source: &'a [u8], region: &Region, uncut: bool, patch: &mut Patch<'a>) {
+/// Whether a reader may skip work. All three must give the same tree, which the fuzzers check.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Shortcuts {
+    /// The grammar runs on the full text, and every git header is read in full.
+    None,
+    Usual,
+    /// As usual, but a skeleton is split wherever it can be.
+    Most,
+}
+
+/// Appends what `region` holds to `patch`.
+pub(crate) fn read<'a>(source: &'a [u8], region: &Region, shortcuts: Shortcuts, patch: &mut Patch<'a>) {
     let start = region.range.start;
     let mut source = &source[..region.range.end];
     let filled = source[start..].trim_ascii_end();
@@ -28,20 +42,13 @@ pub(crate) fn read<'a>(source: &'a [u8], region: &Region, uncut: bool, patch: &m
         // Trailing white space must not make a padded End Patch look like context.
         source = &source[..line_at(source, start + filled.len()).1];
     }
-    let skeleton = if uncut { Skeleton::uncut(source, start) } else { Skeleton::new(source, start) };
-    let tokens = match Grammar::parse(Rule::reply, &skeleton.text) {
-        Ok(tokens) => tokens,
-        Err(error) => {
-            let why = format!("the grammar gave up on this text: {}", error.variant.message());
-            return patch.diagnostics.push(Diagnostic::new(Code::LimitExceeded, why));
-        }
-    };
     let mut builder = Builder {
         source,
         is_safe: patch.dialect == Dialect::Safe,
         patch,
         envelope: None,
         file: None,
+        hunks: Vec::new(),
         hunk: None,
         anchors: Vec::new(),
         after_end_of_file: false,
@@ -51,12 +58,30 @@ pub(crate) fn read<'a>(source: &'a [u8], region: &Region, uncut: bool, patch: &m
         shell: wrapper::Shell::default(),
         folder: Vec::new(),
     };
-    let mut mapper = skeleton.mapper(start);
-    for token in tokens.tokens() {
-        if let pest::Token::End { rule, pos } = token {
-            let (span, counts) = mapper.token(pos.pos());
-            builder.token(rule, span, counts);
+    let mut next = Some(Start { at: start, is_in_update: false });
+    while let Some(start) = next {
+        let skeleton = match shortcuts {
+            Shortcuts::None => Skeleton::uncut(source, start.at),
+            Shortcuts::Usual => Skeleton::new(source, start, PIECE_BYTES),
+            Shortcuts::Most => Skeleton::new(source, start, 0),
+        };
+        let tokens = match Grammar::parse(Rule::reply, &skeleton.text) {
+            Ok(tokens) => tokens,
+            Err(error) => {
+                let why = format!("the grammar gave up on this text: {}", error.variant.message());
+                return builder.patch.diagnostics.push(Diagnostic::new(Code::LimitExceeded, why));
+            }
+        };
+        let mut mapper = skeleton.mapper();
+        for token in tokens.tokens() {
+            if let pest::Token::End { rule, pos } = token
+                && skeleton.owns(pos.pos())
+            {
+                let (span, counts) = mapper.token(pos.pos());
+                builder.token(rule, span, counts);
+            }
         }
+        next = skeleton.next;
     }
     builder.close_envelope(source.len(), false);
     builder.read_prose();
@@ -80,6 +105,8 @@ struct Builder<'a, 'p> {
     /// The start of the open envelope, and how many files came before it.
     envelope: Option<(usize, usize)>,
     file: Option<FilePatch<'a>>,
+    /// Those of the open section.
+    hunks: Vec<Hunk<'a>>,
     hunk: Option<OpenHunk<'a>>,
     /// The anchors of the open hunk.
     anchors: Vec<&'a [u8]>,
@@ -215,7 +242,8 @@ impl<'a> Builder<'a, '_> {
     fn close_section(&mut self, is_whole: bool) {
         self.close_hunk(is_whole);
         self.after_end_of_file = false;
-        let Some(file) = self.file.take() else { return };
+        let Some(mut file) = self.file.take() else { return };
+        file.hunks = take_exactly(&mut self.hunks);
         if is_whole && file.operation == Operation::Update && file.hunks.is_empty() {
             let problem = Diagnostic::new(Code::EmptyHunk, "the Update section has no hunk").at(file.span.clone());
             let help = "add an `@@` line and the lines to change, or leave the section out";
@@ -248,14 +276,14 @@ impl<'a> Builder<'a, '_> {
                 let problem = Diagnostic::new(Code::EmptyHunk, "this `@@` line has no lines under it").at(span);
                 self.report(problem.help("add the lines to change, or remove the `@@` line"));
             }
-        } else if let Some(file) = &mut self.file {
+        } else if self.file.is_some() {
             let text = Cow::Borrowed(&self.source[span]);
             let mut hunk = Hunk::new(syntax, text, open.start, open.body.start - open.start, open.counts);
             hunk.set_stated(open.stated);
             hunk.set_heading(open.heading);
             hunk.set_anchors(&self.anchors);
             hunk.end_of_file = open.end_of_file;
-            file.hunks.push(hunk);
+            self.hunks.push(hunk);
         }
         self.anchors.clear();
     }

@@ -2,14 +2,21 @@
 //!
 //! pest indexes all of its input, which caps its speed, so the kernel takes the bodies and the grammar
 //! sees the rest. A run is cut only where the grammar is sure to read all of it as one token.
+//!
+//! A long skeleton is made and parsed a piece at a time, so that pest's tokens never outgrow the cache.
+//! A piece ends only where the grammar's state is known: above a section, or below a run in an Update section.
 
-use super::{ADD, UPDATE};
+use super::{ADD, UPDATE, is_section_header};
 use crate::ast::Counts;
 use crate::scan;
 use crate::text::{line_at, previous_line};
 use std::ops::Range;
 
 const STAND_IN: &[u8] = b"+\n";
+/// Puts the grammar back inside an Update section.
+const RESUMPTION: &[u8] = b"*** Update File:\n@@\n";
+/// Tells the grammar that the patch goes on, which decides whether a padded End Patch is context.
+const CONTINUATION: &[u8] = b"@@\n";
 
 struct Cut {
     /// Of the stand-in, in the skeleton.
@@ -20,7 +27,19 @@ struct Cut {
 
 pub(super) struct Skeleton {
     pub text: String,
+    /// The part of `text` that stands for the source.
+    own: Range<usize>,
+    source_start: usize,
     cuts: Vec<Cut>,
+    /// Where the next piece begins, if there is one.
+    pub next: Option<Start>,
+}
+
+/// Where a piece begins.
+#[derive(Clone, Copy)]
+pub(super) struct Start {
+    pub at: usize,
+    pub is_in_update: bool,
 }
 
 #[derive(PartialEq)]
@@ -68,16 +87,22 @@ pub(super) fn body(source: &[u8], start: usize) -> Body {
 impl Skeleton {
     /// The whole text, uncut. The grammar must make the same of both.
     pub fn uncut(source: &[u8], start: usize) -> Self {
-        Self { text: into_text(source[start..].to_vec()), cuts: Vec::new() }
+        let text = into_text(source[start..].to_vec());
+        Self { own: 0..text.len(), text, source_start: start, cuts: Vec::new(), next: None }
     }
 
-    pub fn new(source: &[u8], start: usize) -> Self {
+    /// A piece of the skeleton, which ends at the first chance once it is longer than `piece_bytes`.
+    pub fn new(source: &[u8], start: Start, piece_bytes: usize) -> Self {
         let mut text = Vec::with_capacity(512);
         let mut cuts = Vec::with_capacity(16);
         let mut section = Section::Other;
-        let mut at = start;
+        if start.is_in_update {
+            text.extend_from_slice(RESUMPTION);
+            section = Section::Update;
+        }
+        let (own_start, mut at, mut next_piece) = (text.len(), start.at, None);
         // Lines before this offset belong to a run that was already found unfit to cut.
-        let mut verbatim_until = start;
+        let mut verbatim_until = at;
         while at < source.len() {
             if section != Section::Other && at >= verbatim_until {
                 let mut body = body(source, at);
@@ -92,6 +117,13 @@ impl Skeleton {
                     cuts.push(Cut { at: text.len(), source_end: body.end, counts: body.counts });
                     text.extend_from_slice(STAND_IN);
                     at = body.end;
+                    if text.len() > piece_bytes
+                        && section == Section::Update
+                        && source.get(at).is_some_and(|&first| first != b' ')
+                    {
+                        next_piece = Some(Start { at, is_in_update: true });
+                        break;
+                    }
                 }
             }
             if source[at..].starts_with(b"@@\n") {
@@ -100,6 +132,10 @@ impl Skeleton {
                 continue;
             }
             let (line, next) = line_at(source, at);
+            if text.len() > piece_bytes && at > start.at && is_section_header(line) {
+                next_piece = Some(Start { at, is_in_update: false });
+                break;
+            }
             let padding = line.iter().take_while(|byte| matches!(byte, b' ' | b'\t' | b'\r')).count();
             let marker = &line[padding..];
             if marker.starts_with(b"***") || marker.starts_with(b"<patch>") {
@@ -115,11 +151,21 @@ impl Skeleton {
             text.extend_from_slice(&source[at..next]);
             at = next;
         }
-        Self { text: into_text(text), cuts }
+        let own = own_start..text.len();
+        if next_piece.is_some() {
+            text.extend_from_slice(CONTINUATION);
+        }
+        Self { text: into_text(text), own, source_start: start.at, cuts, next: next_piece }
     }
 
-    pub fn mapper(&self, start: usize) -> Mapper<'_> {
-        Mapper { cuts: &self.cuts, skeleton_at: 0, source_at: start }
+    pub fn mapper(&self) -> Mapper<'_> {
+        Mapper { cuts: &self.cuts, skeleton_at: self.own.start, source_at: self.source_start }
+    }
+
+    /// Whether the token that ends at `end` stands for some of the source.
+    #[inline]
+    pub fn owns(&self, end: usize) -> bool {
+        self.own.start < end && end <= self.own.end
     }
 }
 

@@ -2,7 +2,7 @@
 
 use super::{ADD, BEGIN, DELETE, END, END_OF_FILE, MOVE, UPDATE};
 use crate::ast::{FilePatch, Hunk, Line, Operation};
-use crate::hunk_header;
+use crate::hunk_header::{self, HEADER_ROOM};
 use bstr::ByteVec;
 
 fn marker(out: &mut Vec<u8>, marker: &str, path: &[u8]) {
@@ -28,6 +28,7 @@ pub(crate) fn body(out: &mut Vec<u8>, file: &FilePatch<'_>) {
 }
 
 fn hunk(out: &mut Vec<u8>, hunk: &Hunk<'_>) {
+    out.reserve(hunk.body().len() + HEADER_ROOM);
     match hunk.stated() {
         Some(stated) => hunk_header::write(out, hunk_header::recounted(stated, hunk.counts()), hunk.heading()),
         None if hunk.anchor_count() == 0 || (hunk.is_stacked() && hunk.anchor_count() == 1) => out.push_str("@@\n"),

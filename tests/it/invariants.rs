@@ -117,7 +117,7 @@ fn streamed(reply: &[u8], chunk: usize) -> Stream {
     stream
 }
 
-/// The vector kernels equal the portable one, the skeleton equals the full text, and chunks equal the whole.
+/// The vector kernels equal the portable one, the readers' shortcuts change nothing, and chunks equal the whole.
 pub fn fast_paths(reply: &[u8]) {
     let line_starts = (0..reply.len()).filter(|&at| at == 0 || reply[at - 1] == b'\n');
     for start in line_starts.take(12) {
@@ -127,6 +127,7 @@ pub fn fast_paths(reply: &[u8]) {
     let options = options(|_| {});
     let whole = hunkit::parse(reply, &options);
     assert_eq!(whole, internals::parse_uncut(reply, &options));
+    assert_eq!(whole, internals::parse_in_pieces(reply, &options));
     let (chunked, at_once) = (streamed(reply, 1 + reply.len() % 13), streamed(reply, usize::MAX));
     assert_eq!(chunked.files(), at_once.files());
     assert_eq!(chunked.finish(), whole);
