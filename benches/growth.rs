@@ -25,10 +25,25 @@ struct Input {
     files: MemoryTree,
 }
 
-fn one_file(content: String, hunks: String) -> Input {
+/// A hunk whose `body` begins at `line` of the old file, counted from 0.
+fn hunk(format: Format, line: usize, body: &str) -> String {
+    let without = |sign| body.lines().filter(|text| !text.starts_with(sign)).count();
+    match format {
+        Format::Unified => format!("@@ -{0},{1} +{0},{2} @@\n{body}", line + 1, without('+'), without('-')),
+        _ => format!("@@\n{body}"),
+    }
+}
+
+/// From each file's path, content and hunks.
+fn input(format: Format, files: Vec<(String, String, String)>) -> Input {
+    let section = |(path, _, hunks): &(String, String, String)| match format {
+        Format::Unified => format!("--- a/{path}\n+++ b/{path}\n{hunks}"),
+        _ => format!("*** Update File: {path}\n{hunks}"),
+    };
+    let sections: String = files.iter().map(section).collect();
     Input {
-        patch: format!("*** Begin Patch\n*** Update File: f\n{hunks}*** End Patch\n"),
-        files: MemoryTree::from_iter([("f", content)]),
+        patch: if format == Format::Unified { sections } else { format!("*** Begin Patch\n{sections}*** End Patch\n") },
+        files: files.into_iter().map(|(path, content, _)| (path, content)).collect(),
     }
 }
 
@@ -36,33 +51,38 @@ fn each(count: usize, text: impl Fn(usize) -> String) -> String {
     (0..count).map(text).collect()
 }
 
-fn shape(name: &str, n: usize) -> Input {
-    let distinct = || each(2 * n, |line| format!("value_{line} = compute({line})\n"));
+fn shape(format: Format, name: &str, n: usize) -> Input {
+    let one_file = |content: String, hunks: String| input(format, vec![("f".into(), content, hunks)]);
+    let hunk = |line, body: &str| hunk(format, line, body);
+    let value = |line: usize| format!("value_{line} = compute({line})\n");
     match name {
         "ordinary" => {
             let work = Workload::new(1, 200 * n);
-            Input { patch: work.v4a, files: work.files }
+            Input { patch: if format == Format::Unified { work.unified } else { work.v4a }, files: work.files }
         }
-        "equal lines" => one_file("x = 1\n".repeat(5 * n), "@@\n x = 1\n-x = 1\n+x = 2\n x = 1\n".repeat(n / 10)),
+        "equal lines" => {
+            one_file("x = 1\n".repeat(5 * n), each(n / 10, |at| hunk(3 * at, " x = 1\n-x = 1\n+x = 2\n x = 1\n")))
+        }
         "one huge line" => {
-            one_file(format!("{}\n", "x".repeat(100 * n)), format!("-{0}\n+y{0}\n", "x".repeat(100 * n)))
+            let line = format!("{}\n", "x".repeat(100 * n));
+            let hunks = hunk(0, &format!("-{line}+y{line}"));
+            one_file(line, hunks)
         }
         "tiny hunks" => {
-            one_file(distinct(), each(n, |hunk| format!("@@\n-value_{0} = compute({0})\n+done({0})\n", 2 * hunk)))
+            one_file(each(2 * n, value), each(n, |at| hunk(2 * at, &format!("-{}+done({})\n", value(2 * at), 2 * at))))
         }
-        "many files" => Input {
-            patch: format!(
-                "*** Begin Patch\n{}*** End Patch\n",
-                each(n, |file| format!("*** Update File: d/{file}\n-a\n+b\n"))
-            ),
-            files: (0..n).map(|file| (format!("d/{file}"), "a\n")).collect(),
-        },
-        "every line an error" => one_file(distinct(), "stray\n+trailing \n".repeat(n)),
+        "many files" => {
+            input(format, (0..n).map(|file| (format!("d/{file}"), "a\n".into(), hunk(0, "-a\n+b\n"))).collect())
+        }
+        "every line an error" => one_file(each(2 * n, value), hunk(0, &"stray\n+trailing \n".repeat(n))),
         "nearest miss, every hunk" => one_file(
-            distinct(),
-            each(n / 10, |hunk| format!("@@\n value_{0} = compute({0})\n-invented({0})\n+new\n", 20 * hunk)),
+            each(2 * n, value),
+            each(n / 10, |at| hunk(20 * at, &format!(" {}-invented({})\n+new\n", value(20 * at), 20 * at))),
         ),
-        _ => one_file("x = 1\n".repeat(10 * n), format!("{}-nope\n+new\n", " x = 1\n".repeat(n / 10))),
+        "nearest miss, equal lines" => {
+            one_file("x = 1\n".repeat(10 * n), hunk(0, &format!("{}-nope\n+new\n", " x = 1\n".repeat(n / 10))))
+        }
+        _ => panic!("the shapes are {SHAPES:?}"),
     }
 }
 
@@ -100,9 +120,10 @@ fn peak_heap(step: &dyn Fn()) -> f64 {
 }
 
 /// The sizes take turns, and each runs once in a process of its own, so that neither inherits the other's heap.
-fn growth_in_new_processes(name: &str, step: &str) -> f64 {
+fn growth_in_new_processes(format: &str, name: &str, step: &str) -> f64 {
     let time = |size: usize| -> f64 {
-        let child = Command::new(std::env::current_exe().unwrap()).args([name, step, &size.to_string()]).output();
+        let child =
+            Command::new(std::env::current_exe().unwrap()).args([format, name, step, &size.to_string()]).output();
         String::from_utf8(child.unwrap().stdout).unwrap().trim().parse().expect("the child should print seconds")
     };
     let mut ratios: Vec<_> = (0..ROUNDS).map(|_| SIZES.map(time)).map(|[small, large]| large / small).collect();
@@ -112,24 +133,25 @@ fn growth_in_new_processes(name: &str, step: &str) -> f64 {
 
 fn main() {
     let (flags, words): (Vec<_>, Vec<_>) = std::env::args().skip(1).partition(|argument| argument.starts_with("--"));
-    // `growth SHAPE STEP N` times one step once. It also suits a profiler or an instruction counter.
-    if let [name, step, size] = &words[..] {
-        let time = with_step(&shape(name, size.parse().expect("a size")), step, seconds);
+    // `growth FORMAT SHAPE STEP N` times one step once. It also suits a profiler or an instruction counter.
+    if let [format, name, step, size] = &words[..] {
+        let time =
+            with_step(&shape(format.parse().expect("a format"), name, size.parse().expect("a size")), step, seconds);
         return println!("{}", time.expect("a refused patch has no diff"));
     }
     let is_warm = flags.iter().any(|flag| flag == "--warm");
     println!("| Time / memory | {} |\n|---|{}", STEPS.join(" | "), "--:|".repeat(STEPS.len()));
-    for name in SHAPES {
-        let [small, large] = SIZES.map(|size| shape(name, size));
+    for (format, name) in ["v4a", "unified"].into_iter().flat_map(|format| SHAPES.map(|name| (format, name))) {
+        let [small, large] = SIZES.map(|size| shape(format.parse().unwrap(), name, size));
         let cell = |step| {
             let growth = |measure: fn(&dyn Fn()) -> f64| {
                 let small = with_step(&small, step, measure)?;
                 Some(with_step(&large, step, measure)? / small)
             };
             let memory = growth(peak_heap)?;
-            let time = if is_warm { growth(fastest_repeat)? } else { growth_in_new_processes(name, step) };
+            let time = if is_warm { growth(fastest_repeat)? } else { growth_in_new_processes(format, name, step) };
             Some(format!("{time:.1} / {memory:.1}"))
         };
-        println!("| {name} | {} |", STEPS.map(|step| cell(step).unwrap_or("–".into())).join(" | "));
+        println!("| {format}, {name} | {} |", STEPS.map(|step| cell(step).unwrap_or("–".into())).join(" | "));
     }
 }

@@ -81,6 +81,18 @@ pub(crate) fn trim_end(line: &[u8]) -> &[u8] {
     if line.last().is_none_or(u8::is_ascii_graphic) { line } else { line.trim_end_with(char::is_whitespace) }
 }
 
+/// Without leading Unicode white space.
+#[inline]
+pub(crate) fn trim_start(line: &[u8]) -> &[u8] {
+    let line = line.trim_ascii_start();
+    if line.first().is_none_or(u8::is_ascii_graphic) { line } else { line.trim_start_with(char::is_whitespace) }
+}
+
+#[inline]
+pub(crate) fn trim(line: &[u8]) -> &[u8] {
+    trim_start(trim_end(line))
+}
+
 /// The leading spaces and tabs.
 #[inline]
 pub(crate) fn indentation(line: &[u8]) -> &[u8] {
@@ -190,6 +202,10 @@ pub(crate) fn shown_from(bytes: &[u8], focus: usize) -> String {
     let end = boundary(start + SHOWN_BYTES).min(bytes.len());
     let cut = |is_cut: bool| if is_cut { "…" } else { "" };
     format!("{}{}{}", cut(start > 0), printable(&bytes[start..end]), cut(end < bytes.len()))
+}
+
+pub(crate) fn hex(bytes: &[u8]) -> String {
+    bytes.iter().map(|byte| format!("{byte:02x}")).collect()
 }
 
 /// `1 line`, `2 lines`.

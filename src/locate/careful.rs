@@ -2,12 +2,12 @@
 
 use super::anchors::Scope;
 use super::finder::Direction;
-use super::rules::{Rung, fold, trim_start};
+use super::rules::{Rung, fold};
 use super::shape::Shape;
 use super::{Found, Matcher, Placed, overlap};
 use crate::ast::{Hunk, LineKind};
 use crate::diagnostic::{Code, Diagnostic, Severity};
-use crate::text::plural;
+use crate::text::{plural, trim_start};
 use std::ops::Range;
 
 const STRICT_RUNGS: &[Rung] = &[Rung::Exact, Rung::Trailing];

@@ -2,12 +2,12 @@
 
 use super::anchors::Scope;
 use super::careful::ambiguous;
-use super::rules::{Rung, trim};
+use super::rules::Rung;
 use super::shape::Shape;
 use super::{Found, Matcher};
 use crate::ast::{Hunk, LineKind};
 use crate::diagnostic::{Code, Diagnostic, Severity};
-use crate::text::{indentation, shown};
+use crate::text::{indentation, shown, trim};
 
 /// Words that open a function or class.
 const DEFINITIONS: &[&str] =

@@ -4,8 +4,9 @@
 //! over the file, the lines are indexed and a search tries only the places of the block's rarest line. If even
 //! that wastes a pass, as in a file of few distinct lines, all windows of that block's length are indexed.
 
-use super::rules::{Rung, trim};
-use crate::text::FileLines;
+use super::rules::Rung;
+use super::table::{Group, Table};
+use crate::text::{FileLines, trim};
 use foldhash::HashMap;
 use std::hash::{BuildHasher, Hasher};
 use std::ops::Range;
@@ -13,6 +14,8 @@ use std::ops::Range;
 /// Odd, so that multiplying by it loses nothing.
 const BASE: u64 = 0x9E37_79B9_7F4A_7C15;
 const MOST_WINDOW_TABLES: usize = 32;
+/// How many other lines with a like hash a look for a line's occurrences will pass over.
+const SPARE: usize = 8;
 
 #[inline(always)]
 fn hash(key: &[u8]) -> u64 {
@@ -25,37 +28,6 @@ fn hash(key: &[u8]) -> u64 {
 pub(crate) enum Direction {
     Down,
     Up,
-}
-
-/// The first lines of all windows of one length, grouped by hash and in order within a group.
-struct Table {
-    shift: u32,
-    group_starts: Vec<u32>,
-    lines: Vec<u32>,
-}
-
-impl Table {
-    fn new(hashes: impl DoubleEndedIterator<Item = u64> + ExactSizeIterator + Clone) -> Self {
-        let groups = (hashes.len() / 4).max(2).next_power_of_two();
-        let mut table =
-            Table { shift: 64 - groups.ilog2(), group_starts: vec![0; groups + 1], lines: vec![0; hashes.len()] };
-        hashes.clone().for_each(|hash| table.group_starts[(hash >> table.shift) as usize] += 1);
-        for group in 1..=groups {
-            table.group_starts[group] += table.group_starts[group - 1];
-        }
-        for (line, hash) in hashes.enumerate().rev() {
-            let start = &mut table.group_starts[(hash >> table.shift) as usize];
-            *start -= 1;
-            table.lines[*start as usize] = line as u32;
-        }
-        table
-    }
-
-    /// Every line whose window may have this hash.
-    fn group(&self, hash: u64) -> &[u32] {
-        let group = (hash >> self.shift) as usize;
-        &self.lines[self.group_starts[group] as usize..self.group_starts[group + 1] as usize]
-    }
 }
 
 struct Index {
@@ -172,23 +144,28 @@ impl<'f> Finder<'f> {
             index.wasted.remove(&length);
         }
         let index = self.indexes[rung as usize].as_deref()?;
-        let (mut wanted, mut rarest) = (0, None::<(&[u32], usize)>);
+        let (mut wanted, mut rarest) = (0, None::<(Group<'_>, usize)>);
+        let mut fewest = usize::MAX;
         for (offset, line) in block.iter().enumerate() {
             let line_hash = hash(&rung.key(line));
             wanted = extend(wanted, line_hash);
-            if rarest.is_none_or(|(group, _)| group.len() > 8) {
+            if fewest > 4 {
                 let group = index.lines.group(extend(0, line_hash));
-                rarest = rarest.filter(|(rarest, _)| rarest.len() <= group.len()).or(Some((group, offset)));
+                let count = if length == 1 { 0 } else { group.len() };
+                if count < fewest {
+                    (rarest, fewest) = (Some((group, offset)), count);
+                }
             }
         }
         let (group, offset) = index.windows.get(&length).map(|table| (table.group(wanted), 0)).or(rarest)?;
-        let bound = |start: usize| group.partition_point(|&line| (line as usize) < start + offset);
-        let mut candidates = group[bound(starts.start)..bound(starts.end)].iter().map(|&line| line as usize - offset);
-        let (power, before) = (BASE.wrapping_pow(length as u32), candidates.len());
-        let is_match =
-            |&at: &usize| window(&index.prefixes, at, length, power) == wanted && self.matches_at(block, rung, at);
+        let mut candidates = group.lines(starts.start + offset..starts.end + offset).map(|line| line - offset);
+        let (power, mut tried) = (BASE.wrapping_pow(length as u32), 0);
+        let is_match = |&at: &usize| {
+            tried += 1;
+            window(&index.prefixes, at, length, power) == wanted && self.matches_at(block, rung, at)
+        };
         let found = if direction == Direction::Down { candidates.find(is_match) } else { candidates.rfind(is_match) };
-        let tried = before - candidates.len();
+        drop(candidates);
         if tried > 8 && length > 1 {
             *self.index(rung).wasted.entry(length).or_default() += tried;
         }
@@ -199,9 +176,14 @@ impl<'f> Finder<'f> {
     pub fn occurrences(&mut self, text: &[u8], around: usize, most: usize) -> (Vec<usize>, usize) {
         let file = self.file;
         let group = self.index(Rung::Trimmed).lines.group(extend(0, hash(trim(text))));
-        let from = group.partition_point(|&line| (line as usize) < around).saturating_sub(most / 2);
-        let near = group[from.min(group.len().saturating_sub(most))..].iter().take(most).map(|&line| line as usize);
-        (near.filter(|&line| trim(file.text(line)) == trim(text)).collect(), group.len())
+        let is_equal = |&line: &usize| trim(file.text(line)) == trim(text);
+        let mut near: Vec<_> = group.lines(0..around).rev().take(most + SPARE).filter(is_equal).take(most).collect();
+        let from = near.len().saturating_sub(most / 2);
+        near.reverse();
+        near.extend(group.lines(around..file.len()).take(most + SPARE).filter(is_equal).take(most));
+        near.drain(..from.min(near.len().saturating_sub(most)));
+        near.truncate(most);
+        (near, group.len())
     }
 
     /// The first line from `from` on that begins with `prefix`, which ends at a word boundary.

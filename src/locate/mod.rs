@@ -9,6 +9,7 @@ mod nearest;
 mod rules;
 mod shape;
 mod splice;
+mod table;
 
 pub(crate) use finder::Finder;
 pub(crate) use rules::{Rules, Rung};

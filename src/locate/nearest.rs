@@ -1,11 +1,11 @@
 //! Explains a hunk or anchor that was not found. Similarity is used here for messages only, never to place.
 
 use super::Matcher;
-use super::rules::{Rung, trim};
+use super::rules::Rung;
 use super::shape::Shape;
 use crate::ast::{Hunk, LineKind};
 use crate::diagnostic::{Code, Diagnostic, Difference, Nearest};
-use crate::text::{plural, shown, shown_from};
+use crate::text::{plural, shown, shown_from, trim};
 use bstr::ByteSlice;
 use std::cmp::Reverse;
 use std::ops::Range;

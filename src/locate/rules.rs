@@ -1,7 +1,7 @@
 //! The dialects, as presets of one matcher, and the ladder of ever looser comparisons.
 
 use crate::ast::Dialect;
-use crate::text::trim_end;
+use crate::text::{trim, trim_end};
 use bstr::ByteSlice;
 use std::borrow::Cow;
 use unicode_normalization::UnicodeNormalization;
@@ -43,17 +43,6 @@ impl Rung {
             Rung::PythonTrimmed => line.trim_with(python),
         })
     }
-}
-
-#[inline]
-pub(super) fn trim_start(line: &[u8]) -> &[u8] {
-    let line = line.trim_ascii_start();
-    if line.first().is_none_or(u8::is_ascii_graphic) { line } else { line.trim_start_with(char::is_whitespace) }
-}
-
-#[inline]
-pub(super) fn trim(line: &[u8]) -> &[u8] {
-    trim_start(trim_end(line))
 }
 
 pub(super) fn fold(line: &[u8], compose: bool) -> Vec<u8> {

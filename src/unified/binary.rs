@@ -72,7 +72,7 @@ fn spend(budget: &mut usize, bytes: usize) -> Result<(), Box<Diagnostic>> {
 
 fn blob_id(content: &[u8]) -> String {
     let digest = Sha1::new().chain_update(format!("blob {}\0", content.len())).chain_update(content).finalize();
-    digest.iter().map(|byte| format!("{byte:02x}")).collect()
+    crate::text::hex(&digest)
 }
 
 /// An id may be absent or abbreviated. SHA-256 ids are not checked.

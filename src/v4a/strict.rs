@@ -2,7 +2,7 @@
 
 use super::{ADD, BEGIN, DELETE, END, END_OF_FILE, MOVE, UPDATE, is_section_header};
 use crate::diagnostic::{Code, Diagnostic};
-use crate::text::{lines_from, printable, shown};
+use crate::text::{lines_from, printable, shown, trim};
 use bstr::ByteSlice;
 use std::ops::Range;
 
@@ -11,10 +11,6 @@ const NO_END: &str = "Invalid patch: The last line of the patch must be '*** End
 
 fn refuse(at: usize, line: &[u8], message: impl Into<String>) -> Diagnostic {
     Diagnostic::new(Code::DialectSyntax, message).at(at..at + line.len())
-}
-
-fn trim(line: &[u8]) -> &[u8] {
-    line.trim_with(char::is_whitespace)
 }
 
 /// The path after `marker`, which Codex wants a space before.

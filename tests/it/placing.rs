@@ -120,6 +120,18 @@ fn every_failed_hunk_gets_its_nearest_miss() {
 }
 
 #[test]
+fn advice_finds_a_misplaced_line_wherever_it_is_in_the_file() {
+    let before: String = (1..=1000).map(|line| format!("value_{line} = compute({line})\n\n")).collect();
+    for far in 500..600 {
+        let patch =
+            v4a(&format!(" value_1 = compute(1)\n \n value_2 = compute(2)\n-value_{far} = compute({far})\n+x\n"));
+        let refusal = assert_refuses(&before, &patch, ContextNotFound).to_string();
+        assert!(refusal.contains("lines are not together in the file"), "{refusal}");
+        assert!(refusal.contains(&format!("the patch's line is at line {} of the file", 2 * far - 1)), "{refusal}");
+    }
+}
+
+#[test]
 fn messages_name_invisible_differences_candidates_and_near_names() {
     assert!(
         assert_refuses("total = a\u{200B} + b\n", &v4a("-total = a + b\n"), ContextNotFound)

@@ -82,7 +82,7 @@ pub(super) fn read<T: DeserializeOwned>(path: Option<&Path>, what: &str) -> Resu
 }
 
 pub(super) fn sha256(bytes: &[u8]) -> String {
-    Sha256::digest(bytes).iter().map(|byte| format!("{byte:02x}")).collect()
+    crate::text::hex(&Sha256::digest(bytes))
 }
 
 impl Request {
