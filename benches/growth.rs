@@ -4,9 +4,10 @@ use hunkit::internals::workload::Workload;
 use hunkit::{Format, MemoryTree, Options, parse};
 use std::hint::black_box;
 use std::process::Command;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
-const ROUNDS: usize = 9;
+const FEWEST_ROUNDS: usize = 11;
+const TIME_PER_CELL: Duration = Duration::from_secs(3);
 const SIZES: [usize; 2] = [10_000, 100_000];
 const SHAPES: [&str; 8] = [
     "ordinary",
@@ -126,9 +127,13 @@ fn growth_in_new_processes(format: &str, name: &str, step: &str) -> f64 {
             Command::new(std::env::current_exe().unwrap()).args([format, name, step, &size.to_string()]).output();
         String::from_utf8(child.unwrap().stdout).unwrap().trim().parse().expect("the child should print seconds")
     };
-    let mut ratios: Vec<_> = (0..ROUNDS).map(|_| SIZES.map(time)).map(|[small, large]| large / small).collect();
+    let (start, mut ratios) = (Instant::now(), Vec::new());
+    while ratios.len() < FEWEST_ROUNDS || start.elapsed() < TIME_PER_CELL {
+        let [small, large] = SIZES.map(time);
+        ratios.push(large / small);
+    }
     ratios.sort_by(f64::total_cmp);
-    ratios[ROUNDS / 2]
+    ratios[ratios.len() / 2]
 }
 
 fn main() {

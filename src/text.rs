@@ -40,11 +40,11 @@ pub(crate) fn split_ending(line: &[u8]) -> (&[u8], Ending) {
 }
 
 /// The line that starts at `start`, without its ending, and the start of the next.
-#[inline]
+#[inline(always)]
 pub(crate) fn line_at(text: &[u8], start: usize) -> (&[u8], usize) {
     let rest = &text[start..];
-    let length = scan::newlines(rest).next().map_or(rest.len(), |at| at + 1);
-    (split_ending(&rest[..length]).0, start + length)
+    let Some(length) = scan::first_newline(rest) else { return (rest, text.len()) };
+    (rest[..length].strip_suffix(b"\r").unwrap_or(&rest[..length]), start + length + 1)
 }
 
 /// Each line from `start` on: its offset, and its text without the ending.

@@ -3,6 +3,7 @@
 mod hunk;
 mod json;
 mod line;
+mod lists;
 mod reverse;
 
 pub(crate) use hunk::{BodySyntax, Counts};
@@ -10,6 +11,7 @@ pub use hunk::{Hunk, StatedRanges};
 #[cfg(feature = "cli")]
 pub(crate) use json::Text;
 pub use line::{Line, LineKind, Lines};
+pub(crate) use lists::{reserve_ahead, take_exactly};
 
 use crate::diagnostic::{self, Diagnostic};
 use serde::Serialize;
@@ -21,18 +23,6 @@ pub(crate) type Bytes<'a> = Cow<'a, [u8]>;
 
 fn owned(bytes: Bytes<'_>) -> Bytes<'static> {
     Cow::Owned(bytes.into_owned())
-}
-
-/// Empties a reader's list into one with no spare room. A short list keeps its memory for the next section.
-#[inline]
-pub(crate) fn take_exactly<T>(list: &mut Vec<T>) -> Vec<T> {
-    if list.len() > 256 {
-        list.shrink_to_fit();
-        return std::mem::take(list);
-    }
-    let mut exact = Vec::with_capacity(list.len());
-    exact.append(list);
-    exact
 }
 
 /// The text given for a [`Format`] or [`Dialect`] names none.

@@ -70,7 +70,7 @@ pub(super) fn check(patch: &Patch<'_>, changes: Option<&[Change]>, problems: &mu
         }
         let mut last_added = None;
         for hunk in file.hunks.iter().filter(|hunk| hunk.added() > 0) {
-            let is_plain = hunk.body().is_ascii() && hunk.body().find_byte(b'\t').is_none();
+            let is_plain = is_ascii_without_tabs(hunk.body());
             for line in hunk.lines().filter(|line| line.kind == LineKind::Added) {
                 let start = hunk.span_of(&line).start;
                 check_line(line, is_plain, &mut |code, why, within: Range<usize>| {
@@ -103,6 +103,11 @@ pub(super) fn check(patch: &Patch<'_>, changes: Option<&[Change]>, problems: &mu
             }
         }
     }
+}
+
+/// One pass with no early exit, which the compiler turns into vector code.
+fn is_ascii_without_tabs(text: &[u8]) -> bool {
+    text.iter().fold(0, |seen, &byte| seen | if byte == b'\t' { 0x80 } else { byte }) < 0x80
 }
 
 fn blank_tail(content: Option<&[u8]>) -> usize {

@@ -29,6 +29,16 @@ pub(crate) fn body_run(text: &[u8], start: usize) -> Run {
     portable(text, start)
 }
 
+/// The offset of the first newline. Most lines are too short to repay a call to `memchr`.
+#[inline(always)]
+pub(crate) fn first_newline(text: &[u8]) -> Option<usize> {
+    #[cfg(target_arch = "x86_64")]
+    if let Some(at) = text.first_chunk().and_then(x86::newline_in) {
+        return Some(at);
+    }
+    memchr::memchr(b'\n', text)
+}
+
 /// The offset of every newline.
 #[cfg(not(target_arch = "x86_64"))]
 pub(crate) fn newlines(text: &[u8]) -> Newlines<'_> {

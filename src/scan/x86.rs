@@ -87,8 +87,7 @@ fn run(text: &[u8], start: usize, mask: impl Fn(&Block, u8) -> u64) -> Run {
     let (mut run, mut starts_line) = (Run { end: start, ..Run::default() }, 1);
     let (blocks, tail) = text[start..].as_chunks();
     for block in blocks {
-        // SAFETY: a prefetch reads nothing, so any address will do. Headers between runs leave it time to arrive.
-        unsafe { _mm_prefetch::<_MM_HINT_T0>(block.as_ptr().wrapping_add(PREFETCH_DISTANCE).cast()) };
+        prefetch_after(block);
         if !extend(&mut run, &mut starts_line, block, &mask) {
             return run;
         }
@@ -118,10 +117,21 @@ fn extend(run: &mut Run, starts_line: &mut u64, block: &Block, mask: &impl Fn(&B
 }
 
 #[inline(always)]
+fn prefetch_after(bytes: &[u8]) {
+    // SAFETY: a prefetch reads nothing, so any address will do.
+    unsafe { _mm_prefetch::<_MM_HINT_T0>(bytes.as_ptr().wrapping_add(PREFETCH_DISTANCE).cast()) };
+}
+
+#[inline(always)]
 fn padded(rest: &[u8]) -> Block {
     let mut block = [0; 64];
     block[..rest.len()].copy_from_slice(rest);
     block
+}
+
+#[inline(always)]
+pub(super) fn newline_in(block: &Block) -> Option<usize> {
+    std::num::NonZero::new(sse2_mask(block, b'\n')).map(|mask| mask.trailing_zeros() as usize)
 }
 
 /// Keeps a block's mask between calls, which beats one search a line on lines as short as code's.
@@ -144,6 +154,7 @@ impl Iterator for Newlines<'_> {
     fn next(&mut self) -> Option<usize> {
         while self.mask == 0 {
             let rest = self.text.get(self.next_block..).filter(|rest| !rest.is_empty())?;
+            prefetch_after(rest);
             self.mask = match (rest.first_chunk(), self.text.last_chunk()) {
                 (Some(block), _) => sse2_mask(block, b'\n'),
                 (None, Some(last)) => sse2_mask(last, b'\n') >> (64 - rest.len()),

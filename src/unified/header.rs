@@ -2,7 +2,7 @@
 
 use super::names::{self, Side};
 use super::{Narration, Reader, binary, starts_file};
-use crate::ast::{Binary, Bytes, FilePatch, Header, Hunk, LineKind, Mode, Operation, take_exactly};
+use crate::ast::{Binary, Bytes, FilePatch, Header, Hunk, LineKind, Mode, Operation, reserve_ahead, take_exactly};
 use crate::diagnostic::{Code, Diagnostic, Guess, Severity};
 use crate::text::{line_at, previous_line};
 use crate::v4a::Shortcuts;
@@ -83,6 +83,7 @@ impl<'a> Reader<'a, '_> {
     #[inline]
     pub(super) fn file(&mut self) -> bool {
         let problems_before = self.patch.diagnostics.len();
+        reserve_ahead(&mut self.patch.files, self.at, self.text.len() - self.at);
         if let Some((path, mode, span)) = self.usual_header() {
             self.read_hunks(Header::Git, Operation::Update, false);
             self.patch.files.extend(std::iter::once_with(|| {

@@ -1,10 +1,11 @@
 //! Where a unified hunk ends. Its header's counts are evidence, but the body decides.
 
 use super::{Reader, is_between_files, starts_file};
-use crate::ast::{BodySyntax, Counts, Header, Hunk, Operation, StatedRanges};
+use crate::ast::{BodySyntax, Counts, Header, Hunk, Operation, StatedRanges, reserve_ahead};
 use crate::diagnostic::{Code, Diagnostic, Guess, Severity};
 use crate::scan::{self, Run};
 use crate::text::{count_lines, line_at, lines_from, previous_line, shown};
+use crate::v4a::Shortcuts;
 use crate::{hunk_header, wrapper};
 use bstr::ByteSlice;
 use std::borrow::Cow;
@@ -82,16 +83,19 @@ impl<'a> Reader<'a, '_> {
     #[inline]
     pub(super) fn read_hunks(&mut self, header: Header, operation: Operation, is_crlf: bool) {
         let (text, is_git) = (self.text, header == Header::Git);
+        let takes_shortcuts = self.shortcuts != Shortcuts::None;
         let mut last = None;
         loop {
-            let start = empty_lines(text, self.at).1;
-            if !text[start..].starts_with(b"@@") || text[start..].starts_with(b"@@@ -") {
-                break;
-            }
-            let (line, body_start) = line_at(text, start);
-            let (stated, heading) = match hunk_header::numbered(line) {
+            let mut start = self.at;
+            let (line, mut body_start) = line_at(text, start);
+            let (stated, heading) = match hunk_header::usual(line, &text[start..]).filter(|_| takes_shortcuts) {
                 Some((stated, heading)) => (Some(stated), heading),
-                None => (None, self.numberless_header(start, line)),
+                None => {
+                    start = empty_lines(text, start).1;
+                    let Some(header) = self.any_hunk_header(start) else { break };
+                    body_start = line_at(text, start).1;
+                    header
+                }
             };
             let empty = Body { start: body_start, end: body_start, counts: Counts::default(), stated };
             let mut body = empty.with_run(scan::body_run(text, body_start));
@@ -117,6 +121,19 @@ impl<'a> Reader<'a, '_> {
         }
     }
 
+    /// The numbers and the heading of the `@@` line at `start`, if one is there.
+    #[inline(never)]
+    fn any_hunk_header(&mut self, start: usize) -> Option<(Option<StatedRanges>, &'a [u8])> {
+        if !self.text[start..].starts_with(b"@@") || self.text[start..].starts_with(b"@@@ -") {
+            return None;
+        }
+        let line = line_at(self.text, start).0;
+        Some(match hunk_header::numbered(line) {
+            Some((stated, heading)) => (Some(stated), heading),
+            None => (None, self.numberless_header(start, line)),
+        })
+    }
+
     /// `start` is that of the `@@` line.
     #[inline]
     fn keep_hunk(&mut self, start: usize, heading: &'a [u8], body: Body, is_crlf: bool) {
@@ -124,6 +141,9 @@ impl<'a> Reader<'a, '_> {
         let is_crlf = is_crlf && has_only_crlf(&self.text[body.start..body.end]);
         let syntax = if is_crlf { BodySyntax::UnifiedCrlf } else { BodySyntax::Unified };
         let text = Cow::Borrowed(&self.text[start..body.end]);
+        if let Some(first) = self.hunks.first().map(|first| first.span().start) {
+            reserve_ahead(&mut self.hunks, start - first, self.text.len() - start);
+        }
         // Unlike `push`, this builds the hunk in its place, which spares a stalled copy.
         self.hunks.extend(std::iter::once_with(|| {
             let mut hunk = Hunk::new(syntax, text, start, body.start - start, body.counts);

@@ -4,7 +4,8 @@ use super::grammar::{Grammar, Rule};
 use super::skeleton::{self, Skeleton, Start};
 use super::{END, is_section_header};
 use crate::ast::{
-    BodySyntax, Bytes, Counts, Dialect, FilePatch, Header, Hunk, Operation, Patch, StatedRanges, take_exactly,
+    BodySyntax, Bytes, Counts, Dialect, FilePatch, Header, Hunk, Operation, Patch, StatedRanges, reserve_ahead,
+    take_exactly,
 };
 use crate::diagnostic::{Code, Diagnostic, Guess, Severity};
 use crate::text::{count_lines, line_at, lines_from, previous_line, shown, trim_end};
@@ -249,6 +250,7 @@ impl<'a> Builder<'a, '_> {
             let help = "add an `@@` line and the lines to change, or leave the section out";
             self.patch.diagnostics.push(problem.in_file(&file.path).help(help));
         }
+        reserve_ahead(&mut self.patch.files, file.span.start, self.source.len() - file.span.start);
         self.patch.files.push(file);
     }
 
@@ -276,7 +278,8 @@ impl<'a> Builder<'a, '_> {
                 let problem = Diagnostic::new(Code::EmptyHunk, "this `@@` line has no lines under it").at(span);
                 self.report(problem.help("add the lines to change, or remove the `@@` line"));
             }
-        } else if self.file.is_some() {
+        } else if let Some(file) = &self.file {
+            reserve_ahead(&mut self.hunks, open.start - file.span.start, self.source.len() - open.start);
             let text = Cow::Borrowed(&self.source[span]);
             let mut hunk = Hunk::new(syntax, text, open.start, open.body.start - open.start, open.counts);
             hunk.set_stated(open.stated);
