@@ -19,7 +19,8 @@ const SHAPES: [&str; 8] = [
     "nearest miss, every hunk",
     "nearest miss, equal lines",
 ];
-const STEPS: [&str; 5] = ["parse", "lint", "plan", "convert", "diff"];
+/// The last only copies the patch and its files, to show what plainly linear work costs on this machine.
+const STEPS: [&str; 6] = ["parse", "lint", "plan", "convert", "diff", "copy"];
 
 struct Input {
     patch: String,
@@ -92,6 +93,10 @@ fn with_step<T>(input: &Input, step: &str, measure: impl FnOnce(&dyn Fn()) -> T)
     let (text, files, options) = (input.patch.as_bytes(), &input.files, &Options::default());
     if step == "parse" {
         return Some(measure(&|| drop(black_box(parse(text, options)))));
+    }
+    if step == "copy" {
+        let parts = || files.iter().map(|(_, content, _)| content).chain([text]);
+        return Some(measure(&|| drop(black_box(parts().map(<[u8]>::to_vec).collect::<Vec<_>>()))));
     }
     let patch = &parse(text, options);
     Some(match step {

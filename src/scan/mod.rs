@@ -39,6 +39,16 @@ pub(crate) fn first_newline(text: &[u8]) -> Option<usize> {
     memchr::memchr(b'\n', text)
 }
 
+/// The text up to the first space or control character, and the rest.
+#[inline(always)]
+pub(crate) fn split_word(text: &[u8]) -> (&[u8], &[u8]) {
+    #[cfg(target_arch = "x86_64")]
+    if let Some(at) = text.first_chunk().and_then(x86::word_end_in) {
+        return text.split_at(at);
+    }
+    text.split_at(text.iter().position(|&byte| byte <= b' ').unwrap_or(text.len()))
+}
+
 /// The offset of every newline.
 #[cfg(not(target_arch = "x86_64"))]
 pub(crate) fn newlines(text: &[u8]) -> Newlines<'_> {
@@ -69,4 +79,21 @@ pub fn every_kernel(text: &[u8], start: usize) -> Vec<(Run, Vec<usize>)> {
     #[cfg(not(target_arch = "x86_64"))]
     let vector: [Option<Run>; 0] = [];
     std::iter::once(reference).chain(vector.into_iter().flatten().map(|run| (run, newlines(text).collect()))).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn words_and_lines_end_at_the_right_byte_in_and_past_a_block() {
+        for (at, byte) in (0..70).flat_map(|at| (0..=u8::MAX).map(move |byte| (at, byte))) {
+            for length in [at + 1, 100] {
+                let mut text = vec![b'!'; length];
+                text[at] = byte;
+                assert_eq!(split_word(&text).0.len(), if byte <= b' ' { at } else { length });
+                assert_eq!(first_newline(&text), (byte == b'\n').then_some(at));
+            }
+        }
+    }
 }

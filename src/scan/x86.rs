@@ -69,12 +69,18 @@ fn sse2_run(text: &[u8], start: usize) -> Run {
 
 #[inline(always)]
 fn sse2_mask(block: &Block, byte: u8) -> u64 {
+    sse2_mask_of::<false>(block, byte)
+}
+
+/// With `OR_BELOW`, smaller bytes count too.
+#[inline(always)]
+fn sse2_mask_of<const OR_BELOW: bool>(block: &Block, byte: u8) -> u64 {
     let mut mask = 0;
     for at in [0, 16, 32, 48] {
         // SAFETY: every x86-64 processor has SSE2, and the unaligned load stays inside `block`.
         let part = unsafe {
-            let bytes = _mm_loadu_si128(block.as_ptr().add(at).cast());
-            _mm_movemask_epi8(_mm_cmpeq_epi8(bytes, _mm_set1_epi8(byte as i8)))
+            let (bytes, wanted) = (_mm_loadu_si128(block.as_ptr().add(at).cast()), _mm_set1_epi8(byte as i8));
+            _mm_movemask_epi8(_mm_cmpeq_epi8(if OR_BELOW { _mm_max_epu8(bytes, wanted) } else { bytes }, wanted))
         };
         mask |= u64::from(part as u16) << at;
     }
@@ -131,7 +137,17 @@ fn padded(rest: &[u8]) -> Block {
 
 #[inline(always)]
 pub(super) fn newline_in(block: &Block) -> Option<usize> {
-    std::num::NonZero::new(sse2_mask(block, b'\n')).map(|mask| mask.trailing_zeros() as usize)
+    lowest_bit(sse2_mask(block, b'\n'))
+}
+
+#[inline(always)]
+pub(super) fn word_end_in(block: &Block) -> Option<usize> {
+    lowest_bit(sse2_mask_of::<true>(block, b' '))
+}
+
+#[inline(always)]
+fn lowest_bit(mask: u64) -> Option<usize> {
+    (mask != 0).then_some(mask.trailing_zeros() as usize)
 }
 
 /// Keeps a block's mask between calls, which beats one search a line on lines as short as code's.

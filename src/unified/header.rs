@@ -4,6 +4,7 @@ use super::names::{self, Side};
 use super::{Narration, Reader, binary, starts_file};
 use crate::ast::{Binary, Bytes, FilePatch, Header, Hunk, LineKind, Mode, Operation, reserve_ahead, take_exactly};
 use crate::diagnostic::{Code, Diagnostic, Guess, Severity};
+use crate::scan;
 use crate::text::{line_at, previous_line};
 use crate::v4a::Shortcuts;
 use nom::branch::alt;
@@ -40,10 +41,9 @@ fn mode(input: &[u8]) -> IResult<&[u8], Mode, ()> {
 }
 
 /// index = "index " id ".." id [" " mode]. Models invent the ids, so any text will do.
-#[inline(always)]
 fn index(line: &[u8]) -> IResult<&[u8], Extended<'_>, ()> {
-    let id = || take_till(|byte| byte == b'.' || byte == b' ');
-    (tag("index "), id(), take_while(|byte| byte == b'.'), id(), opt(preceded(char(' '), mode)))
+    let (old_id, new_id) = (take_till(|byte| byte == b'.' || byte == b' '), take_till(|byte| byte == b' '));
+    (tag("index "), old_id, take_while(|byte| byte == b'.'), new_id, opt(preceded(char(' '), mode)))
         .map(|(_, old, _, new, mode)| Extended::Index(old, new, mode))
         .parse(line)
 }
@@ -86,13 +86,14 @@ impl<'a> Reader<'a, '_> {
         reserve_ahead(&mut self.patch.files, self.at, self.text.len() - self.at);
         if let Some((path, mode, span)) = self.usual_header() {
             self.read_hunks(Header::Git, Operation::Update, false);
+            let is_hunkless = self.hunks.is_empty();
             self.patch.files.extend(std::iter::once_with(|| {
                 let file = FilePatch::new(Operation::Update, Cow::Borrowed(path), Header::Git, span);
                 let hunks = take_exactly(&mut self.hunks);
-                FilePatch { hunks, old_mode: mode, new_mode: mode, commit: self.commit, ..file }
+                FilePatch { hunks, old_mode: Some(mode), new_mode: Some(mode), commit: self.commit, ..file }
             }));
-            if let Some(file) = self.patch.files.last().filter(|file| file.hunks.is_empty()) {
-                self.check_hunkless(&file.clone(), true);
+            if is_hunkless && let Some(file) = self.patch.files.last().cloned() {
+                self.check_hunkless(&file, true);
             }
         } else if !starts_file(self.text, self.at, 0) {
             return false;
@@ -101,7 +102,9 @@ impl<'a> Reader<'a, '_> {
             self.patch.files.push(file);
         }
         self.narration = Narration::AfterHunk;
-        if let Some(file) = self.patch.files.last_mut().filter(|file| !file.path.is_empty()) {
+        if (!self.folder.is_empty() || self.patch.diagnostics.len() > problems_before)
+            && let Some(file) = self.patch.files.last_mut().filter(|file| !file.path.is_empty())
+        {
             for name in std::iter::once(&mut file.path).chain(&mut file.from).filter(|_| !self.folder.is_empty()) {
                 *name = Cow::Owned(crate::path::join(&self.folder, name));
             }
@@ -115,7 +118,7 @@ impl<'a> Reader<'a, '_> {
     /// A shortcut for the four lines with which git begins most sections: an edit to a file with a plain name.
     /// Gives the path, the mode and the span of the first line.
     #[inline]
-    fn usual_header(&mut self) -> Option<(&'a [u8], Option<Mode>, Range<usize>)> {
+    fn usual_header(&mut self) -> Option<(&'a [u8], Mode, Range<usize>)> {
         let (text, start) = (self.text, self.at);
         if self.shortcuts == Shortcuts::None
             || self.strip.is_some_and(|count| count != 1)
@@ -124,13 +127,16 @@ impl<'a> Reader<'a, '_> {
             return None;
         }
         let (first_line, index_start) = line_at(text, start);
-        let (index_line, old_start) = line_at(text, index_start);
-        let Ok((_, Extended::Index(.., mode))) = index(index_line) else { return None };
-        let (old, new_start) = line_at(text, old_start);
-        let path = old.strip_prefix(b"--- a/")?;
-        let after = text[new_start..].strip_prefix(b"+++ b/")?.strip_prefix(&text[old_start + 6..new_start])?;
+        let after_ids = scan::split_word(text[index_start..].strip_prefix(b"index ")?).1;
+        let (mode, old) = match after_ids.split_first_chunk()? {
+            (b" 100644\n--- a/", old) => (Mode::File, old),
+            (b" 100755\n--- a/", old) => (Mode::Executable, old),
+            _ => return None,
+        };
+        let (path, rest) = scan::split_word(old);
+        let after = rest.strip_prefix(b"\n+++ b/")?.strip_prefix(path)?.strip_prefix(b"\n")?;
         let is_crlf = start + first_line.len() + 1 != index_start;
-        if is_crlf || path == b"dev/null" || memchr::memchr2(b'\t', b' ', path).is_some() {
+        if is_crlf || path == b"dev/null" {
             return None;
         }
         self.at = text.len() - after.len();
