@@ -175,7 +175,7 @@ impl<'a> Hunk<'a> {
 
     /// Where the text of one of this hunk's lines lies in the source.
     pub(crate) fn span_of(&self, line: &Line<'_>) -> Range<usize> {
-        let start = self.start as usize + self.body_start as usize + line.offset;
+        let start = self.start as usize + self.body_start as usize + line.offset as usize;
         start..start + line.text.len()
     }
 

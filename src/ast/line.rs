@@ -37,7 +37,7 @@ pub struct Line<'a> {
     /// Its ending. V4A cannot say one, so there it is always `Lf`.
     pub ending: Ending,
     /// Of the text, within the body.
-    pub(crate) offset: usize,
+    pub(crate) offset: u32,
 }
 
 /// The iterator of [`Hunk::lines`](crate::Hunk::lines).
@@ -97,7 +97,7 @@ impl<'a> Iterator for Lines<'a> {
         let kind =
             [LineKind::Context, LineKind::Added, LineKind::Removed][usize::from(added) + 2 * usize::from(removed)];
         let offset = start + usize::from((first == b'+') | (!is_add & ((first == b'-') | (first == b' '))));
-        let mut line = Line { kind, text: &self.body[offset..end], ending: Ending::Lf, offset };
+        let mut line = Line { kind, text: &self.body[offset..end], ending: Ending::Lf, offset: offset as u32 };
         if line.text.last() == Some(&b'\r') || self.body.get(self.at) == Some(&b'\\') {
             self.settle_ending(&mut line);
         }

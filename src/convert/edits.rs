@@ -19,8 +19,9 @@ pub(super) struct Edit {
     pub new: Range<usize>,
 }
 
-pub(super) fn between(old: &[&[u8]], new: &[&[u8]]) -> Vec<Edit> {
-    let whole = trimmed(old, new, Edit { old: 0..old.len(), new: 0..new.len() });
+/// `old` and `new` give the text of each line in `whole`.
+pub(super) fn between<'a>(old: impl Fn(usize) -> &'a [u8], new: impl Fn(usize) -> &'a [u8], whole: Edit) -> Vec<Edit> {
+    let whole = trimmed(whole, |(a, b)| old(*a) == new(*b));
     let (old, new, distinct) = numbered(old, new, &whole);
     let mut differ = Differ { old, new, tallies: vec![Tally::default(); distinct], edits: Vec::new() };
     differ.stretch(whole, 0);
@@ -28,24 +29,28 @@ pub(super) fn between(old: &[&[u8]], new: &[&[u8]]) -> Vec<Edit> {
 }
 
 /// Numbers the lines of `part` so that equal lines across the two sides get equal numbers, and counts the numbers.
-fn numbered(old: &[&[u8]], new: &[&[u8]], part: &Edit) -> (Vec<u32>, Vec<u32>, usize) {
+fn numbered<'a>(
+    old: impl Fn(usize) -> &'a [u8],
+    new: impl Fn(usize) -> &'a [u8],
+    part: &Edit,
+) -> (Vec<u32>, Vec<u32>, usize) {
     let (mut old_ids, mut new_ids) = (vec![0; part.old.end], vec![0; part.new.end]);
     if part.old.is_empty() || part.new.is_empty() {
         return (old_ids, new_ids, 0);
     }
     // A line's number is the place of its first occurrence in `old`. The table holds only those, to stay small.
     let (hasher, mut firsts) = (RandomState::default(), HashTable::<u32>::with_capacity(part.old.len()));
-    let hash = |line: usize| hasher.hash_one(old[line]);
+    let hash = |line: usize| hasher.hash_one(old(line));
     for line in part.old.clone() {
-        let first = firsts.entry(hash(line), |&first| old[first as usize] == old[line], |&first| hash(first as usize));
+        let first = firsts.entry(hash(line), |&first| old(first as usize) == old(line), |&first| hash(first as usize));
         old_ids[line] = *first.or_insert(line as u32).get();
     }
     let (absent, mut expected) = (part.old.end, part.old.start);
     for line in part.new.clone() {
         // Most lines follow the one that they followed before, and need no search.
-        let twin = Some(expected).filter(|&twin| twin < absent && old[twin] == new[line]).or_else(|| {
+        let twin = Some(expected).filter(|&twin| twin < absent && old(twin) == new(line)).or_else(|| {
             firsts
-                .find(hasher.hash_one(new[line]), |&first| old[first as usize] == new[line])
+                .find(hasher.hash_one(new(line)), |&first| old(first as usize) == new(line))
                 .map(|&first| first as usize)
         });
         new_ids[line] = twin.map_or(absent as u32, |twin| old_ids[twin]);
@@ -55,10 +60,10 @@ fn numbered(old: &[&[u8]], new: &[&[u8]], part: &Edit) -> (Vec<u32>, Vec<u32>, u
 }
 
 /// Without the lines that both sides begin and end with.
-fn trimmed<T: PartialEq>(old: &[T], new: &[T], Edit { old: a, new: b }: Edit) -> Edit {
-    let head = old[a.clone()].iter().zip(&new[b.clone()]).take_while(|(a, b)| a == b).count();
+fn trimmed(Edit { old: a, new: b }: Edit, are_equal: impl Fn(&(usize, usize)) -> bool) -> Edit {
+    let head = a.clone().zip(b.clone()).take_while(&are_equal).count();
     let (a, b) = (a.start + head..a.end, b.start + head..b.end);
-    let tail = old[a.clone()].iter().rev().zip(new[b.clone()].iter().rev()).take_while(|(a, b)| a == b).count();
+    let tail = a.clone().rev().zip(b.clone().rev()).take_while(&are_equal).count();
     Edit { old: a.start..a.end - tail, new: b.start..b.end - tail }
 }
 
@@ -88,7 +93,7 @@ impl Differ {
     }
 
     fn stretch(&mut self, stretch: Edit, level: usize) {
-        let mut rest = trimmed(&self.old, &self.new, stretch);
+        let mut rest = trimmed(stretch, |&(old, new)| self.old[old] == self.new[new]);
         if rest.old.is_empty() || rest.new.is_empty() || rest.old.len() + rest.new.len() == 2 {
             return self.push(rest);
         }
@@ -178,7 +183,7 @@ mod tests {
             [4000, 2500, 7].into_iter().for_each(|line| new[line] = "changed".into());
             new.insert(1200, "inserted".into());
             let [old, new] = [&old, &new].map(|lines| lines.iter().map(String::as_bytes).collect::<Vec<_>>());
-            let edits = between(&old, &new);
+            let edits = between(|line| old[line], |line| new[line], Edit { old: 0..old.len(), new: 0..new.len() });
             let mut rebuilt = old.clone();
             edits.iter().rev().for_each(|edit| drop(rebuilt.splice(edit.old.clone(), new[edit.new.clone()].to_vec())));
             assert_eq!(rebuilt, new);

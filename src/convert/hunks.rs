@@ -19,10 +19,10 @@ struct Comparison<'a> {
 
 impl<'a> Comparison<'a> {
     /// `view` picks the part of a line that is compared.
-    fn new(old: &'a [u8], new: &'a [u8], view: fn(&FileLines<'a>, usize) -> &'a [u8]) -> Self {
+    fn new(old: &'a [u8], new: &'a [u8], view: impl Fn(&FileLines<'a>, usize) -> &'a [u8]) -> Self {
         let (old, new) = (FileLines::new(old), FileLines::new(new));
-        let [a, b] = [&old, &new].map(|file| (0..file.len()).map(|line| view(file, line)).collect::<Vec<_>>());
-        Self { edits: edits::between(&a, &b), old, new }
+        let whole = Edit { old: 0..old.len(), new: 0..new.len() };
+        Self { edits: edits::between(|line| view(&old, line), |line| view(&new, line), whole), old, new }
     }
 
     /// Edits that are too close for each to have its own context.

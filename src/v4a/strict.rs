@@ -2,7 +2,7 @@
 
 use super::{ADD, BEGIN, DELETE, END, END_OF_FILE, MOVE, UPDATE, is_section_header};
 use crate::diagnostic::{Code, Diagnostic};
-use crate::text::{lines_from, printable, shown, trim};
+use crate::text::{line_at, lines_from, previous_line, printable, shown, trim, trim_end};
 use bstr::ByteSlice;
 use std::ops::Range;
 
@@ -39,19 +39,17 @@ enum HunkState {
 /// The first thing that Codex would say against the syntax, in its own words: callers match on them.
 pub(crate) fn codex(source: &[u8], range: Range<usize>) -> Option<Diagnostic> {
     let text = &source[range.clone()];
-    let start = range.end - text.trim_start_with(char::is_whitespace).len();
-    let lines: Vec<_> = lines_from(&source[..start + trim(text).len()], start).collect();
-    let lines = match &lines[..] {
-        [(_, b"<<EOF" | b"<<'EOF'" | b"<<\"EOF\""), inner @ .., (_, last)]
-            if inner.len() > 1 && last.ends_with(b"EOF") =>
-        {
-            inner
-        }
-        lines => lines,
-    };
-    let (Some(&(first_at, first)), Some(&(last_at, last))) = (lines.first(), lines.last()) else {
-        return Some(refuse(start, b"", NO_END));
-    };
+    let mut first_at = range.end - text.trim_start_with(char::is_whitespace).len();
+    let mut text = &source[..first_at + trim(text).len()];
+    if first_at == text.len() {
+        return Some(refuse(first_at, b"", NO_END));
+    }
+    let opens_heredoc = matches!(line_at(text, first_at).0, b"<<EOF" | b"<<'EOF'" | b"<<\"EOF\"");
+    if opens_heredoc && text.ends_with(b"EOF") && lines_from(text, first_at).nth(3).is_some() {
+        (first_at, text) = (line_at(text, first_at).1, &text[..previous_line(text, text.len())]);
+    }
+    let last_at = previous_line(text, text.len()).max(first_at);
+    let (first, last) = (line_at(text, first_at).0, line_at(text, last_at).0);
     if trim(first) != BEGIN.as_bytes() {
         return Some(refuse(first_at, first, NO_BEGIN).help("remove everything above `*** Begin Patch`"));
     }
@@ -59,7 +57,7 @@ pub(crate) fn codex(source: &[u8], range: Range<usize>) -> Option<Diagnostic> {
         return Some(refuse(last_at, last, NO_END).help("make `*** End Patch` the last line"));
     }
     let mut check = CodexCheck { within: Within::Envelope, has_environment: false, update: (0, b"") };
-    for (index, &(at, line)) in lines.iter().enumerate().skip(1) {
+    for (index, (at, line)) in lines_from(text, first_at).enumerate().skip(1) {
         let line = line.strip_suffix(b"\r").unwrap_or(line);
         if let Err(message) = check.line(line, index + 1, at == last_at) {
             return Some(refuse(at, line, message));
@@ -85,7 +83,7 @@ impl<'a> CodexCheck<'a> {
             invalid(number, format!("Unexpected line found in update hunk: '{}'. {rule}", printable(line)))
         };
         let is_update = matches!(self.within, Within::Update(_));
-        let marker = if is_update && !is_last { line.trim_end_with(char::is_whitespace) } else { trim(line) };
+        let marker = if is_update && !is_last { trim_end(line) } else { trim(line) };
         if self.within == Within::Ended {
             return if is_last || marker.is_empty() { Ok(()) } else { Err(NO_END.into()) };
         }
