@@ -40,18 +40,20 @@ fn numbered<'a>(
     }
     // A line's number is the place of its first occurrence in `old`. The table holds only those, to stay small.
     let (hasher, mut firsts) = (RandomState::default(), HashTable::<u32>::with_capacity(part.old.len()));
-    let hash = |line: usize| hasher.hash_one(old(line));
-    for line in part.old.clone() {
-        let first = firsts.entry(hash(line), |&first| old(first as usize) == old(line), |&first| hash(first as usize));
+    // With the hashes made first, the table's cache misses overlap, and a near miss never reads the text.
+    let hashes: Vec<_> = part.old.clone().map(|line| hasher.hash_one(old(line))).collect();
+    let hash_of = |&line: &u32| hashes[line as usize - part.old.start];
+    let is_line = |line: &u32, hash: u64, text: &[u8]| hash_of(line) == hash && old(*line as usize) == text;
+    for (line, &hash) in part.old.clone().zip(&hashes) {
+        let first = firsts.entry(hash, |first| is_line(first, hash, old(line)), hash_of);
         old_ids[line] = *first.or_insert(line as u32).get();
     }
     let (absent, mut expected) = (part.old.end, part.old.start);
     for line in part.new.clone() {
         // Most lines follow the one that they followed before, and need no search.
         let twin = Some(expected).filter(|&twin| twin < absent && old(twin) == new(line)).or_else(|| {
-            firsts
-                .find(hasher.hash_one(new(line)), |&first| old(first as usize) == new(line))
-                .map(|&first| first as usize)
+            let hash = hasher.hash_one(new(line));
+            firsts.find(hash, |first| is_line(first, hash, new(line))).map(|&first| first as usize)
         });
         new_ids[line] = twin.map_or(absent as u32, |twin| old_ids[twin]);
         expected = twin.unwrap_or(expected) + 1;

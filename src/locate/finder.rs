@@ -3,6 +3,7 @@
 //! Each rung starts with plain scanning, which is fastest for a few hunks. Once that has cost a few passes
 //! over the file, the lines are indexed and a search tries only the places of the block's rarest line. If even
 //! that wastes a pass, as in a file of few distinct lines, all windows of that block's length are indexed.
+//! Where hunks are dense, each is first looked for just below the last, which keeps a large index out of the cache.
 
 use super::rules::Rung;
 use super::table::{Group, Table};
@@ -13,6 +14,8 @@ use std::ops::Range;
 
 /// Odd, so that multiplying by it loses nothing.
 const BASE: u64 = 0x9E37_79B9_7F4A_7C15;
+/// Hunks are dense if there is one to this many lines.
+const DENSE: usize = 32;
 const MOST_WINDOW_TABLES: usize = 32;
 /// How many other lines with a like hash a look for a line's occurrences will pass over.
 const SPARE: usize = 8;
@@ -36,6 +39,10 @@ struct Index {
     lines: Table,
     windows: HashMap<usize, Table>,
     wasted: HashMap<usize, usize>,
+    /// Whether each line may occur again. Empty until enough searches have shown that hunks are dense.
+    repeated: Vec<bool>,
+    matches: usize,
+    last_match: usize,
 }
 
 fn extend(prefix: u64, line_hash: u64) -> u64 {
@@ -51,15 +58,36 @@ fn window_table(prefixes: &[u64], length: usize) -> Table {
     Table::new((0..prefixes.len() - length).map(|start| window(prefixes, start, length, power)))
 }
 
+fn prefixes(file: &FileLines<'_>, rung: Rung) -> Vec<u64> {
+    let mut prefix = 0;
+    let after_each_line = (0..file.len()).map(|line| {
+        prefix = extend(prefix, hash(&rung.key(file.text(line))));
+        prefix
+    });
+    std::iter::once(0).chain(after_each_line).collect()
+}
+
 impl Index {
-    fn new(file: &FileLines<'_>, rung: Rung) -> Self {
-        let mut prefixes = Vec::with_capacity(file.len() + 1);
-        prefixes.push(0);
-        prefixes.extend((0..file.len()).scan(0, |prefix, line| {
-            *prefix = extend(*prefix, hash(&rung.key(file.text(line))));
-            Some(*prefix)
-        }));
-        Self { lines: window_table(&prefixes, 1), prefixes, windows: HashMap::default(), wasted: HashMap::default() }
+    fn new(prefixes: Vec<u64>) -> Self {
+        let (lines, windows, wasted) = (window_table(&prefixes, 1), HashMap::default(), HashMap::default());
+        Self { prefixes, lines, windows, wasted, repeated: Vec::new(), matches: 0, last_match: 0 }
+    }
+
+    fn note_match(&mut self, at: usize) {
+        (self.last_match, self.matches) = (at, self.matches + 1);
+        if self.repeated.is_empty() && self.matches > self.prefixes.len() / DENSE {
+            self.repeated = self.lines.repeated();
+        }
+    }
+
+    /// A place at or just below the last match that has the block's hash, and a line that occurs nowhere else.
+    fn only_candidate_nearby(&self, block: &[&[u8]], rung: Rung) -> Option<usize> {
+        let end = (self.repeated.len() + 1).checked_sub(block.len()).filter(|_| !self.repeated.is_empty())?;
+        let wanted = block.iter().fold(0, |prefix, line| extend(prefix, hash(&rung.key(line))));
+        let power = BASE.wrapping_pow(block.len() as u32);
+        (self.last_match..end.min(self.last_match + DENSE))
+            .find(|&at| window(&self.prefixes, at, block.len(), power) == wanted)
+            .filter(|&at| self.repeated[at..at + block.len()].contains(&false))
     }
 }
 
@@ -67,7 +95,9 @@ pub(crate) struct Finder<'f> {
     pub file: &'f FileLines<'f>,
     /// How much more plain scanning each rung may do.
     budgets: [usize; Rung::COUNT],
-    indexes: [Option<Box<Index>>; Rung::COUNT],
+    indexes: Vec<Index>,
+    /// Each rung's place in `indexes`. Rungs that see no difference in this file share one.
+    index_of: [Option<usize>; Rung::COUNT],
     prefix_budget: usize,
     /// Line numbers in the order of their trimmed text.
     sorted: Option<Vec<u32>>,
@@ -80,7 +110,8 @@ impl<'f> Finder<'f> {
         Self {
             file,
             budgets: [budget; Rung::COUNT],
-            indexes: Default::default(),
+            indexes: Vec::new(),
+            index_of: Default::default(),
             prefix_budget: 8 * file.len(),
             sorted: None,
         }
@@ -98,7 +129,7 @@ impl<'f> Finder<'f> {
     /// The first or last match that begins within `starts`. The block must not be empty.
     pub fn find(&mut self, block: &[&[u8]], rung: Rung, starts: Range<usize>, direction: Direction) -> Option<usize> {
         let mut starts = starts.start..starts.end.min((self.file.len() + 1).checked_sub(block.len())?);
-        if self.indexes[rung as usize].is_none() {
+        if self.index_of[rung as usize].is_none() {
             // The longest line is the likeliest to be rare.
             let (offset, probe) = block.iter().enumerate().max_by_key(|(_, line)| line.len())?;
             let probe = rung.key(probe);
@@ -120,11 +151,26 @@ impl<'f> Finder<'f> {
                 return found;
             }
         }
-        if starts.is_empty() { None } else { self.find_indexed(block, rung, starts, direction) }
+        if starts.is_empty() {
+            return None;
+        }
+        let nearby = self.index(rung).only_candidate_nearby(block, rung);
+        let found = match nearby.filter(|&at| self.matches_at(block, rung, at)) {
+            Some(at) => starts.contains(&at).then_some(at),
+            None => self.find_indexed(block, rung, starts, direction),
+        };
+        found.inspect(|&at| self.index(rung).note_match(at))
     }
 
     fn index(&mut self, rung: Rung) -> &mut Index {
-        self.indexes[rung as usize].get_or_insert_with(|| Box::new(Index::new(self.file, rung)))
+        let place = *self.index_of[rung as usize].get_or_insert_with(|| {
+            let prefixes = prefixes(self.file, rung);
+            self.indexes.iter().position(|index| index.prefixes == prefixes).unwrap_or_else(|| {
+                self.indexes.push(Index::new(prefixes));
+                self.indexes.len() - 1
+            })
+        });
+        &mut self.indexes[place]
     }
 
     fn find_indexed(
@@ -143,7 +189,7 @@ impl<'f> Finder<'f> {
             index.windows.insert(length, window_table(&index.prefixes, length));
             index.wasted.remove(&length);
         }
-        let index = self.indexes[rung as usize].as_deref()?;
+        let index = &self.indexes[self.index_of[rung as usize]?];
         let (mut wanted, mut rarest) = (0, None::<(Group<'_>, usize)>);
         let mut fewest = usize::MAX;
         for (offset, line) in block.iter().enumerate() {
@@ -244,6 +290,33 @@ mod tests {
             assert_eq!(finder.find(&block, rung, starts, Direction::Up), matches.last().copied());
         }
         assert!(!finder.index(Rung::Exact).windows.is_empty());
+    }
+
+    #[test]
+    fn dense_searches_miss_no_twin() {
+        // Line 3 has a twin far below, and so do the many lines that end in 5.
+        let name = |line: usize| {
+            if line % 10 == 5 {
+                5
+            } else if line == 900 {
+                3
+            } else {
+                line
+            }
+        };
+        let text: String = (0..1000).map(|line| format!("line {}\n", name(line))).collect();
+        let file = FileLines::new(text.as_bytes());
+        let mut finder = Finder::new(&file, 1000);
+        for (at, length) in [1, 2, 1].into_iter().flat_map(|length| (0..999).map(move |at| (at, length))) {
+            let block: Vec<_> = (at..at + length).map(|line| file.text(line)).collect();
+            for starts in [at..1000, at + 1..1000, 0..at] {
+                let expected = starts.clone().find(|&at| finder.matches_at(&block, Rung::Exact, at));
+                assert_eq!(finder.first(&block, Rung::Exact, starts), expected);
+            }
+        }
+        assert_eq!(finder.index(Rung::Exact).repeated[2..6], [false, true, false, true]);
+        finder.index(Rung::Trimmed);
+        assert_eq!(finder.indexes.len(), 1, "the file has nothing to trim");
     }
 
     #[test]

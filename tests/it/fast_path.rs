@@ -1,7 +1,7 @@
 //! Guards that time nothing: they count allocations, which grow if a fast path is lost.
 
 use allocation_counter::{AllocationInfo, measure};
-use hunkit::{MemoryTree, Options};
+use hunkit::{FilePatch, Hunk, MemoryTree, Options};
 
 fn parsing(patch: &str) -> AllocationInfo {
     let options = Options::default();
@@ -26,6 +26,22 @@ fn parsing_allocates_nothing_per_line() {
         assert_eq!((long.count_total, long.bytes_total), (short.count_total, short.bytes_total));
     }
     assert_eq!(parsing(&patches(1)[0]).count_total, 3, "the files, the hunks being read, and those kept");
+}
+
+/// pest's tokens for a whole skeleton, or a list left to double, would take several times the tree's own memory.
+#[test]
+fn a_long_patch_needs_little_more_memory_than_its_tree() {
+    for sections in [3_000, 4_097, 10_000] {
+        let unified =
+            "diff --git a/f b/f\nindex 1..2 100644\n--- a/f\n+++ b/f\n@@ -1,1 +1,1 @@\n-a\n+b\n".repeat(sections);
+        let v4a = format!("*** Begin Patch\n{}*** End Patch\n", "*** Update File: f\n@@\n-a\n+b\n".repeat(sections));
+        let tree = sections * (size_of::<FilePatch<'_>>() + size_of::<Hunk<'_>>());
+        for patch in [unified, v4a] {
+            let peak = parsing(&patch).bytes_max as usize;
+            assert!(peak < tree + tree / 8 + (128 << 10), "{peak} bytes for a tree of {tree}");
+        }
+    }
+    assert!(size_of::<Hunk<'_>>() <= 80);
 }
 
 #[test]
