@@ -21,6 +21,12 @@ fn reports_keep_the_order_of_many_records() {
 }
 
 #[test]
+fn input_with_no_record_gets_a_warning() {
+    let ran = Folder::new(&[]).run("hunkit batch", "\n").exits(0);
+    assert_eq!(ran.stderr, "hunkit: warning: the input holds no record\n");
+}
+
+#[test]
 fn a_bad_record_gets_its_own_error() {
     let good = json!({"patch": v4a("+a\n")});
     let input = format!(

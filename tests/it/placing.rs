@@ -132,6 +132,21 @@ fn advice_finds_a_misplaced_line_wherever_it_is_in_the_file() {
 }
 
 #[test]
+fn an_anchor_that_was_passed_is_not_said_to_be_missing() {
+    let before: String = (1..=300).map(|line| format!("line {line}\n")).collect();
+    let mut options = Options::default();
+    options.dialect = Dialect::Codex;
+    for passed in 1..100 {
+        let patch = v4a(&format!("@@\n-line 200\n@@ line {passed}\n+x\n"));
+        let refusal = apply(&[("f", &before)], &patch, &options).unwrap_err().to_string();
+        assert!(
+            refusal.contains(&format!("is at line {passed}, but the search for it began at line 201")),
+            "{refusal}"
+        );
+    }
+}
+
+#[test]
 fn messages_name_invisible_differences_candidates_and_near_names() {
     assert!(
         assert_refuses("total = a\u{200B} + b\n", &v4a("-total = a + b\n"), ContextNotFound)

@@ -109,6 +109,13 @@ fn other_tools_headers_are_read() {
 }
 
 #[test]
+fn a_binary_patch_with_no_block_names_its_file() {
+    let patch = hunkit::parse(b"diff --git a/f.bin b/f.bin\nindex 12..34\nGIT binary patch\n", &Options::default());
+    let problem = &patch.diagnostics()[0];
+    assert_eq!((problem.code, problem.path.as_deref()), (InvalidBinary, Some("f.bin")));
+}
+
+#[test]
 fn combined_and_context_diffs_are_named() {
     for (diff, name) in [
         ("diff --cc f\n--- a/f\n+++ b/f\n@@@ -1 -1 +1 @@@\n- a\n++b\n", "combined"),

@@ -7,8 +7,10 @@ const BAR_WIDTH: usize = 30;
 
 pub(super) struct Summary {
     pub records: usize,
-    /// How many lines were no record at all, and the first one's number and fault.
-    unreadable: (usize, Option<(usize, String)>),
+    /// How many lines were no record at all.
+    unreadable: usize,
+    /// The number and fault of the first of them.
+    first_unreadable: Option<(usize, String)>,
     valid: usize,
     with_files: usize,
     applying: usize,
@@ -22,7 +24,8 @@ impl Default for Summary {
     fn default() -> Self {
         Self {
             records: 0,
-            unreadable: (0, None),
+            unreadable: 0,
+            first_unreadable: None,
             valid: 0,
             with_files: 0,
             applying: 0,
@@ -50,23 +53,23 @@ impl Summary {
     }
 
     pub fn add_unreadable(&mut self, line: usize, why: &str) {
-        self.unreadable.0 += 1;
-        self.unreadable.1.get_or_insert_with(|| (line, why.into()));
+        self.unreadable += 1;
+        self.first_unreadable.get_or_insert_with(|| (line, why.into()));
     }
 
     /// What someone who does not read every report must still be told.
     pub fn warning(&self) -> Option<String> {
-        match &self.unreadable {
-            (count, Some((line, why))) => Some(format!(
-                "{count} of {} could not be used; line {line}: {why}",
-                crate::text::plural(self.records, "record")
-            )),
-            _ => (self.records == 0).then(|| "the input holds no record".into()),
+        if self.records == 0 {
+            return Some("the input holds no record".into());
         }
+        let (line, why) = self.first_unreadable.as_ref()?;
+        let records = crate::text::plural(self.records, "record");
+        Some(format!("{} of {records} could not be used; line {line}: {why}", self.unreadable))
     }
 
     pub fn merge(&mut self, other: Summary) {
-        self.unreadable = (self.unreadable.0 + other.unreadable.0, self.unreadable.1.take().or(other.unreadable.1));
+        self.unreadable += other.unreadable;
+        self.first_unreadable = self.first_unreadable.take().or(other.first_unreadable);
         self.records += other.records;
         self.valid += other.valid;
         self.with_files += other.with_files;
