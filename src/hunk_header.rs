@@ -5,7 +5,6 @@ use crate::text::trim_end;
 use nom::bytes::complete::{tag, take_while};
 use nom::character::complete::{char, u32 as number};
 use nom::combinator::opt;
-
 use nom::sequence::preceded;
 use nom::{IResult, Parser};
 use std::io::Write;

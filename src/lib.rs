@@ -57,6 +57,7 @@ mod policy;
 mod random;
 mod report;
 mod scan;
+mod shortcuts;
 mod stream;
 #[cfg(all(feature = "cli", unix))]
 mod sweep;

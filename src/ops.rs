@@ -2,8 +2,9 @@
 
 use crate::ast::{Dialect, FilePatch, Operation, Patch};
 use crate::diagnostic::{Code, Diagnostic};
+use crate::shortcuts::Shortcuts;
 use crate::text::{lines_from, shown};
-use crate::v4a::{self, Region, Shortcuts};
+use crate::v4a::{self, Region};
 use bstr::{ByteSlice, ByteVec};
 use serde::{Deserialize, Serialize};
 use std::borrow::Cow;

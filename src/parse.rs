@@ -5,8 +5,9 @@ use crate::diagnostic::{Code, Diagnostic};
 use crate::extract::calls::{self, Piece};
 use crate::extract::{self, Found, decode};
 use crate::options::Options;
+use crate::shortcuts::Shortcuts;
 use crate::text::{self, BOM};
-use crate::v4a::{self, Region, Shortcuts};
+use crate::v4a::{self, Region};
 use crate::{unified, wrapper};
 use std::ops::Range;
 

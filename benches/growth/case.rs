@@ -1,8 +1,11 @@
-//! A patch with its files before and after, and its passage through a pipe.
+//! A patch with its files, the steps to measure on it, and the table of results.
 
-use crate::shapes::Input;
-use hunkit::{MemoryTree, Options};
-use std::io::{BufWriter, Read, Write};
+use crate::shapes::{Input, SHAPES, shape};
+use hunkit::{Format, MemoryTree, Options, parse};
+use std::hint::black_box;
+
+const SIZES: [usize; 2] = [10_000, 100_000];
+const STEPS: [&str; 5] = ["parse", "lint", "plan", "convert", "diff"];
 
 pub struct Case {
     pub patch: Vec<u8>,
@@ -12,40 +15,40 @@ pub struct Case {
 }
 
 impl Case {
-    pub fn new(Input { patch, files: before }: Input) -> Self {
+    fn new(Input { patch, files: before }: Input) -> Self {
         let (options, mut after) = (Options::default(), before.clone());
         let plan = hunkit::plan(&hunkit::parse(patch.as_bytes(), &options), &before, &options);
         let applies = plan.and_then(|plan| after.write(&plan)).is_ok();
         Self { patch: patch.into_bytes(), before, after: applies.then_some(after) }
     }
+}
 
-    /// Each part is its length and its bytes. An empty path ends a tree.
-    pub fn write(&self, pipe: impl Write) {
-        let mut pipe = BufWriter::new(pipe);
-        let mut put =
-            |part: &[u8]| pipe.write_all(&part.len().to_le_bytes()).and_then(|()| pipe.write_all(part)).unwrap();
-        put(&self.patch);
-        for tree in [Some(&self.before), self.after.as_ref()] {
-            for (path, content, _) in tree.iter().flat_map(|tree| tree.iter()) {
-                put(path);
-                put(content);
-            }
-            put(b"");
-        }
+/// Hands `measure` one step. A refused patch has no diff.
+pub fn with_step(case: &Case, step: &str, measure: fn(&dyn Fn()) -> f64) -> Option<f64> {
+    let (text, before, options) = (&case.patch[..], &case.before, &Options::default());
+    if step == "parse" {
+        return Some(measure(&|| drop(black_box(parse(text, options)))));
+    } else if step == "diff" {
+        let after = case.after.as_ref()?;
+        return Some(measure(&|| drop(black_box(hunkit::diff(before, after, Format::Unified, options)))));
     }
+    let patch = &parse(text, options);
+    Some(match step {
+        "lint" => measure(&|| drop(black_box(hunkit::lint(patch, None, options)))),
+        "plan" => measure(&|| drop(black_box(hunkit::plan(patch, before, options)))),
+        _ => measure(&|| drop(black_box(hunkit::convert(patch, Some(before), Format::V4a, options)))),
+    })
+}
 
-    pub fn read(mut pipe: impl Read) -> Self {
-        let mut take = || {
-            let mut length = [0; size_of::<usize>()];
-            pipe.read_exact(&mut length).unwrap();
-            let mut part = vec![0; usize::from_le_bytes(length)];
-            pipe.read_exact(&mut part).unwrap();
-            part
-        };
-        let patch = take();
-        let mut file = || Some(take()).filter(|path| !path.is_empty()).map(|path| (path, take()));
-        let before = std::iter::from_fn(&mut file).collect();
-        let after: MemoryTree = std::iter::from_fn(&mut file).collect();
-        Self { patch, before, after: (after != MemoryTree::new()).then_some(after) }
+/// `cell` is given the small case, the large one and a step. An argument picks the shapes whose names hold it.
+pub fn print_table(title: &str, cell: impl Fn(&Case, &Case, &str) -> Option<String>) {
+    let wanted = std::env::args().skip(1).find(|argument| !argument.starts_with("--")).unwrap_or_default();
+    println!("| {title} | {} |\n|---|{}", STEPS.join(" | "), "--:|".repeat(STEPS.len()));
+    for (format, label) in [(Format::V4a, "V4A"), (Format::Unified, "Unified")] {
+        for name in SHAPES.into_iter().filter(|name| name.contains(&wanted)) {
+            let [small, large] = SIZES.map(|size| Case::new(shape(format, name, size)));
+            let cells = STEPS.map(|step| cell(&small, &large, step).unwrap_or("–".into()));
+            println!("| {label}, {name} | {} |", cells.join(" | "));
+        }
     }
 }

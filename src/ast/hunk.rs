@@ -211,7 +211,7 @@ impl<'a> Hunk<'a> {
         self.anchors = parts;
     }
 
-    pub(crate) fn use_last_anchor_as_heading(&mut self) {
+    pub(crate) fn move_last_anchor_to_heading(&mut self) {
         if let Some(anchor) = self.anchors.pop() {
             self.heading = anchor;
         }

@@ -22,14 +22,14 @@ pub(super) struct Edit {
 /// `old` and `new` give the text of each line in `whole`.
 pub(super) fn between<'a>(old: impl Fn(usize) -> &'a [u8], new: impl Fn(usize) -> &'a [u8], whole: Edit) -> Vec<Edit> {
     let whole = trimmed(whole, |(a, b)| old(*a) == new(*b));
-    let (old, new, distinct) = numbered(old, new, &whole);
-    let mut differ = Differ { old, new, tallies: vec![Tally::default(); distinct], edits: Vec::new() };
+    let (old, new, id_bound) = line_ids(old, new, &whole);
+    let mut differ = Differ { old, new, tallies: vec![Tally::default(); id_bound], edits: Vec::new() };
     differ.stretch(whole, 0);
     differ.edits
 }
 
-/// Numbers the lines of `part` so that equal lines across the two sides get equal numbers, and counts the numbers.
-fn numbered<'a>(
+/// An id for each line of `part`, equal across the sides for equal lines, and a bound on the ids.
+fn line_ids<'a>(
     old: impl Fn(usize) -> &'a [u8],
     new: impl Fn(usize) -> &'a [u8],
     part: &Edit,
@@ -38,7 +38,7 @@ fn numbered<'a>(
     if part.old.is_empty() || part.new.is_empty() {
         return (old_ids, new_ids, 0);
     }
-    // A line's number is the place of its first occurrence in `old`. The table holds only those, to stay small.
+    // A line's id is the place of its first occurrence in `old`. The table holds only those, to stay small.
     let (hasher, mut firsts) = (RandomState::default(), HashTable::<u32>::with_capacity(part.old.len()));
     // With the hashes made first, the table's cache misses overlap, and a near miss never reads the text.
     let hashes: Vec<_> = part.old.clone().map(|line| hasher.hash_one(old(line))).collect();
@@ -80,7 +80,7 @@ struct Tally {
 struct Differ {
     old: Vec<u32>,
     new: Vec<u32>,
-    /// By line number. All zero between uses.
+    /// By id. All zero between uses.
     tallies: Vec<Tally>,
     edits: Vec<Edit>,
 }

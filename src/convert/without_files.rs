@@ -69,7 +69,7 @@ fn number(file: &mut FilePatch<'_>) {
         let at = stated.unwrap_or(earliest);
         let (old_start, new_start) = (at + old_count.min(1), at.saturating_add_signed(growth) + new_count.min(1));
         hunk.set_stated(Some(StatedRanges { old_start, old_count, new_start, new_count }));
-        hunk.use_last_anchor_as_heading();
+        hunk.move_last_anchor_to_heading();
         (next_line, growth) = (at + old_count, growth + new_count as isize - old_count as isize);
     }
 }

@@ -4,12 +4,12 @@ pub mod workload;
 
 use crate::ast::{Binary, BinaryBlock, Header};
 use crate::parse::Parser;
-use crate::v4a::Shortcuts;
+use crate::shortcuts::Shortcuts;
 use crate::{Code, FilePatch, Operation, Options, Patch, unified};
 
 pub use crate::scan::every_kernel;
 
-/// As [`parse`](crate::parse), without shortcuts: the V4A grammar runs on the full text, and git headers are read in full.
+/// As [`parse`](crate::parse), without shortcuts: the V4A grammar runs on the full text, and nom reads every header.
 pub fn parse_uncut<'a>(reply: &'a [u8], options: &Options) -> Patch<'a> {
     Parser { options, shortcuts: Shortcuts::None }.parse(reply)
 }

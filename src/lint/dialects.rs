@@ -7,9 +7,9 @@ use crate::ops::Op;
 use crate::options::Options;
 use crate::parse::Parser;
 use crate::plan::{self, Replacement};
+use crate::shortcuts::Shortcuts;
 use crate::text::{lacks_final_newline, shown};
 use crate::tree::{File, Tree};
-use crate::v4a::Shortcuts;
 use bstr::ByteSlice;
 use std::collections::BTreeMap;
 

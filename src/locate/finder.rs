@@ -3,7 +3,7 @@
 //! Each rung starts with plain scanning, which is fastest for a few hunks. Once that has cost a few passes
 //! over the file, the lines are indexed and a search tries only the places of the block's rarest line. If even
 //! that wastes a pass, as in a file of few distinct lines, all windows of that block's length are indexed.
-//! Where hunks are dense, each is first looked for just below the last, which keeps a large index out of the cache.
+//! Where hunks are dense, each is first looked for just below the last, which spares the index's cache misses.
 
 use super::rules::Rung;
 use super::table::{Group, Table};

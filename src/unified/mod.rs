@@ -8,8 +8,9 @@ pub(crate) mod write;
 
 use crate::ast::{Hunk, Patch};
 use crate::diagnostic::{Code, Diagnostic};
+use crate::shortcuts::Shortcuts;
 use crate::text::{indentation, line_at, lines_from, shown};
-use crate::v4a::{self, Shortcuts};
+use crate::v4a;
 use crate::wrapper::{self, Fence};
 use std::ops::Range;
 

@@ -8,6 +8,7 @@ use crate::ast::{
     take_exactly,
 };
 use crate::diagnostic::{Code, Diagnostic, Guess, Severity};
+use crate::shortcuts::Shortcuts;
 use crate::text::{count_lines, line_at, lines_from, previous_line, shown, trim_end};
 use crate::{hunk_header, path, wrapper};
 use bstr::ByteSlice;
@@ -22,16 +23,6 @@ const PIECE_BYTES: usize = 2048;
 pub(crate) struct Region {
     pub range: Range<usize>,
     pub folder: Vec<u8>,
-}
-
-/// Whether a reader may skip work. All three must give the same tree, which the fuzzers check.
-#[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Shortcuts {
-    /// The grammar runs on the full text, and every git header is read in full.
-    None,
-    Usual,
-    /// As usual, but a skeleton is split wherever it can be.
-    Most,
 }
 
 /// Appends what `region` holds to `patch`.

@@ -5,7 +5,7 @@ mod skeleton;
 pub(crate) mod strict;
 pub(crate) mod write;
 
-pub(crate) use build::{Region, Shortcuts, read};
+pub(crate) use build::{Region, read};
 
 pub(crate) const BEGIN: &str = "*** Begin Patch";
 pub(crate) const END: &str = "*** End Patch";

@@ -116,6 +116,15 @@ fn a_binary_patch_with_no_block_names_its_file() {
 }
 
 #[test]
+fn a_mode_is_read_after_ids_that_a_model_shortened() {
+    let diff = b"diff --git a/f b/f\nindex abc...def... 100755\n--- a/f\n+++ b/f\n@@ -1 +1 @@\n-a\n+b\n";
+    let options = Options::default();
+    for patch in [hunkit::parse(diff, &options), hunkit::internals::parse_uncut(diff, &options)] {
+        assert_eq!(patch.files()[0].modes().0, Some(hunkit::Mode::Executable));
+    }
+}
+
+#[test]
 fn combined_and_context_diffs_are_named() {
     for (diff, name) in [
         ("diff --cc f\n--- a/f\n+++ b/f\n@@@ -1 -1 +1 @@@\n- a\n++b\n", "combined"),
