@@ -4,6 +4,9 @@
 use std::ops::{Deref, Range};
 use std::sync::{Arc, OnceLock};
 
+/// Content this short costs less to copy than to keep in pieces.
+const SHORT: usize = 1024;
+
 /// New content as a list of ranges.
 #[derive(Debug, Default)]
 pub struct Pieces {
@@ -69,10 +72,14 @@ impl Content {
 
     pub fn edited(&self, pieces: Pieces) -> Self {
         match &*self.0 {
-            Form::Whole(_) => Self(Arc::new(Form::Edited { old: self.clone(), pieces, whole: OnceLock::new() })),
+            Form::Whole(_) if pieces.len() > SHORT => Self::in_pieces(self.clone(), pieces),
             // A chain of edits must not keep every version alive.
-            Form::Edited { .. } => Self::new(pieces.slices(self).concat()),
+            _ => Self::new(pieces.slices(self).concat()),
         }
+    }
+
+    fn in_pieces(old: Content, pieces: Pieces) -> Self {
+        Self(Arc::new(Form::Edited { old, pieces, whole: OnceLock::new() }))
     }
 
     pub fn len(&self) -> usize {
@@ -103,7 +110,11 @@ impl Deref for Content {
 
 impl PartialEq for Content {
     fn eq(&self, other: &Self) -> bool {
-        Arc::ptr_eq(&self.0, &other.0) || (self.len() == other.len() && spell_the_same(self.slices(), other.slices()))
+        match (&*self.0, &*other.0) {
+            _ if Arc::ptr_eq(&self.0, &other.0) => true,
+            (Form::Whole(ours), Form::Whole(theirs)) => ours == theirs,
+            _ => self.len() == other.len() && spell_the_same(self.slices(), other.slices()),
+        }
     }
 }
 
@@ -132,7 +143,7 @@ mod tests {
             pieces.add(&text[..kept.start]);
             pieces.keep(kept.clone());
             pieces.add(&text[kept.end..]);
-            Content::new(text.to_vec()).edited(pieces)
+            Content::in_pieces(Content::new(text.to_vec()), pieces)
         };
         let ranges = || (0..=4).flat_map(|start| (start..=4).map(move |end| start..end));
         for (ours, theirs) in ranges().flat_map(|ours| ranges().map(move |theirs| (ours.clone(), theirs))) {

@@ -6,12 +6,14 @@ use crate::diagnostic::{Code, Diagnostic};
 use crate::options::Options;
 use crate::parse::parse;
 use crate::path;
-use crate::plan::{Change, Replacement, plan};
+use crate::plan::{Change, Replacement, assess};
+use crate::report::Report;
 use crate::text::{is_binary, lacks_final_newline, without_bom};
 use crate::tree::{File, MemoryTree};
 use bstr::ByteSlice;
 use foldhash::{HashMap, HashSet};
 use std::borrow::Cow;
+use std::cell::LazyCell;
 
 /// The dialect that will read the result. Operations differ by dialect in the final newline of a new file.
 pub(super) fn reader(to: Format, options: &Options) -> Dialect {
@@ -30,15 +32,14 @@ pub(super) fn write(
     problems: &mut Vec<Diagnostic>,
 ) -> Vec<u8> {
     // Sections run in order, so a copy, or a move onto a path in use, is said path by path instead.
-    let occupied: HashSet<_> =
-        replacements.iter().filter(|each| each.before.is_some()).map(|each| &each.path[..]).collect();
     let sources: HashSet<_> = changes.iter().filter_map(Change::from).collect();
+    let occupied: LazyCell<HashSet<_>, _> =
+        LazyCell::new(|| replacements.iter().filter(|each| each.before.is_some()).map(|each| &*each.path).collect());
     let is_tangled = |change: &Change| {
-        let is_in_the_way = path::ancestors(&change.path).any(|folder| occupied.contains(folder));
+        let is_taken = || path::ancestors(&change.path).chain([change.path()]).any(|path| occupied.contains(path));
         change.operation == Operation::Copy
-            || sources.contains(&change.path[..])
-            || (change.operation == Operation::Move
-                && (to == Format::Ops || is_in_the_way || occupied.contains(&change.path[..])))
+            || sources.contains(change.path())
+            || (change.operation == Operation::Move && (to == Format::Ops || is_taken()))
     };
     let mut changes = Cow::Borrowed(changes);
     if changes.iter().any(is_tangled) {
@@ -122,9 +123,16 @@ fn outcome(text: &[u8], before: &MemoryTree, paths: &[Replacement], dialect: Dia
         return Ok(paths.iter().map(|each| each.before.clone()).collect());
     }
     let options = Options { dialect, limits: options.limits, ..Options::default() };
-    let plan = plan(&parse(text, &options), before, &options)
-        .map_err(|refusal| refusal.to_string().lines().next().unwrap_or_default().to_owned())?;
-    let changed: HashMap<_, _> = plan.replacements.iter().map(|each| (&*each.path, &each.after)).collect();
+    let patch = parse(text, &options);
+    let mut assessed = assess(&patch, Some(before), &options);
+    let Some((_, made)) = assessed.outcome.take() else {
+        let report = Report::new(&patch, assessed.stats, assessed.diagnostics, &options);
+        return Err(report.to_string().lines().next().unwrap_or_default().to_owned());
+    };
+    if made.iter().map(|each| &each.path).eq(paths.iter().map(|each| &each.path)) {
+        return Ok(made.into_iter().map(|each| each.after).collect());
+    }
+    let changed: HashMap<_, _> = made.iter().map(|each| (&*each.path, &each.after)).collect();
     Ok(paths.iter().map(|each| changed.get(&*each.path).copied().unwrap_or(&each.before).clone()).collect())
 }
 

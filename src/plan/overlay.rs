@@ -44,6 +44,13 @@ pub(super) enum View<'v> {
     Without(&'v dyn Fn(&[u8]) -> bool),
 }
 
+/// What the tree said of a path.
+struct Peeked {
+    path: Vec<u8>,
+    kind: Kind,
+    file: Option<File>,
+}
+
 pub(super) struct Overlay<'t> {
     pub tree: &'t dyn Tree,
     file_limit: usize,
@@ -51,8 +58,8 @@ pub(super) struct Overlay<'t> {
     by_path: HashMap<SharedPath, usize>,
     /// What the tree has at the paths above other paths.
     kinds: HashMap<Vec<u8>, Kind>,
-    /// The same for the last path asked about, which is usually about to get a slot.
-    last_kind: (Vec<u8>, Kind),
+    /// The last path asked about, which is usually about to get a slot.
+    last: Peeked,
     /// How many names the paths of all slots have.
     names_seen: usize,
     pub commit: usize,
@@ -79,7 +86,7 @@ impl<'t> Overlay<'t> {
             file_limit,
             slots: Vec::with_capacity(sections),
             by_path: HashMap::with_capacity(sections),
-            last_kind: (Vec::new(), Kind::Folder),
+            last: Peeked { path: Vec::new(), kind: Kind::Folder, file: None },
             kinds: HashMap::default(),
             names_seen: 0,
             commit: 0,
@@ -88,8 +95,8 @@ impl<'t> Overlay<'t> {
 
     /// What the tree has at `path`. Below anything but a real folder it has nothing.
     fn kind(&mut self, path: &[u8]) -> Step<Kind> {
-        if self.last_kind.0 == path {
-            return Ok(self.last_kind.1);
+        if self.last.path == path {
+            return Ok(self.last.kind);
         }
         if let Some(&kind) = self.kinds.get(path) {
             return Ok(kind);
@@ -100,12 +107,12 @@ impl<'t> Overlay<'t> {
             if kind != Kind::Folder {
                 return Ok(Kind::Missing);
             }
-            if self.last_kind.0 != step {
-                let kind = self.tree.kind(step).map_err(|error| unreadable(step, &error, self.file_limit))?;
-                step.clone_into(&mut self.last_kind.0);
-                self.last_kind.1 = kind;
+            if self.last.path != step {
+                let peeked = self.tree.peek(step, self.file_limit);
+                (self.last.kind, self.last.file) = peeked.map_err(|error| unreadable(step, &error, self.file_limit))?;
+                step.clone_into(&mut self.last.path);
             }
-            kind = self.last_kind.1;
+            kind = self.last.kind;
             if step.len() < path.len() {
                 self.kinds.insert(step.to_vec(), kind);
             }
@@ -122,6 +129,7 @@ impl<'t> Overlay<'t> {
         let before = match kind {
             Kind::Special => return Err(not_a_file("the path is a FIFO, socket or device, which is never opened")),
             Kind::Missing | Kind::Folder => None,
+            Kind::File | Kind::Link if self.last.path == path && self.last.file.is_some() => self.last.file.take(),
             Kind::File | Kind::Link => {
                 Some(self.tree.read(path, self.file_limit).map_err(|error| unreadable(path, &error, self.file_limit))?)
             }

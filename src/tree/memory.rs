@@ -75,12 +75,18 @@ impl<P: AsRef<[u8]>, C: Into<Vec<u8>>> FromIterator<(P, C)> for MemoryTree {
 
 impl Source for MemoryTree {
     fn kind(&self, path: &[u8]) -> io::Result<Kind> {
-        Ok(match self.files.get(path) {
+        Ok(self.peek(path, 0)?.0)
+    }
+
+    fn peek(&self, path: &[u8], limit: usize) -> io::Result<(Kind, Option<File>)> {
+        let file = self.files.get(path);
+        let kind = match file {
             Some(file) if file.mode == Mode::Symlink => Kind::Link,
             Some(_) => Kind::File,
             None if self.below(path).next().is_some() => Kind::Folder,
             None => Kind::Missing,
-        })
+        };
+        Ok((kind, file.and_then(|file| within_limit(file, limit).ok())))
     }
 
     fn read(&self, path: &[u8], limit: usize) -> io::Result<File> {

@@ -67,6 +67,11 @@ mod sealed {
     pub trait Source {
         fn kind(&self, path: &[u8]) -> io::Result<Kind>;
 
+        /// The kind, and the file too if that costs nothing more and it is within `limit`.
+        fn peek(&self, path: &[u8], _limit: usize) -> io::Result<(Kind, Option<File>)> {
+            Ok((self.kind(path)?, None))
+        }
+
         /// A file or link. Fails with `FileTooLarge` past `limit`.
         fn read(&self, path: &[u8], limit: usize) -> io::Result<File>;
 

@@ -44,7 +44,13 @@ fn hunk(out: &mut Vec<u8>, hunk: &Hunk<'_>) {
 
 /// One envelope holding `files`, none of which may be a copy.
 pub(crate) fn envelope(files: &[FilePatch<'_>]) -> Vec<u8> {
-    let mut out = format!("{BEGIN}\n").into_bytes();
+    // A bare `@@` line for each hunk, and a header for each file.
+    let size = |file: &FilePatch<'_>| {
+        UPDATE.len() + file.path.len() + 2 + file.hunks.iter().map(|hunk| hunk.body().len() + 3).sum::<usize>()
+    };
+    let mut out = Vec::with_capacity(files.iter().map(size).sum::<usize>() + 2 * HEADER_ROOM);
+    out.push_str(BEGIN);
+    out.push(b'\n');
     for file in files {
         match (file.operation, file.from()) {
             (Operation::Add, _) => marker(&mut out, ADD, &file.path),
