@@ -1,7 +1,7 @@
 //! Builds the syntax tree from the grammar's tokens.
 
 use super::grammar::{Grammar, Rule};
-use super::skeleton::{self, Skeleton, Start};
+use super::skeleton::{self, Cut, Skeleton, Start};
 use super::{END, is_section_header};
 use crate::ast::{
     BodySyntax, Bytes, Counts, Dialect, FilePatch, Header, Hunk, Operation, Patch, StatedRanges, reserve_ahead,
@@ -69,8 +69,8 @@ pub(crate) fn read<'a>(source: &'a [u8], region: &Region, shortcuts: Shortcuts, 
             if let pest::Token::End { rule, pos } = token
                 && skeleton.owns(pos.pos())
             {
-                let (span, counts) = mapper.token(pos.pos());
-                builder.token(rule, span, counts);
+                let (span, cut) = mapper.token(pos.pos());
+                builder.token(rule, span, cut);
             }
         }
         next = skeleton.next;
@@ -113,12 +113,16 @@ struct Builder<'a, 'p> {
 
 impl<'a> Builder<'a, '_> {
     #[inline]
-    fn token(&mut self, rule: Rule, span: Range<usize>, counts: Option<Counts>) {
+    fn token(&mut self, rule: Rule, mut span: Range<usize>, cut: Option<&Cut>) {
         match rule {
-            Rule::hunk_header => self.hunk_header(span),
-            Rule::hunk_lines | Rule::added_lines => {
-                let counts = counts.unwrap_or_else(|| skeleton::body(&self.source[..span.end], span.start).counts);
-                self.body_lines(span, counts);
+            Rule::hunk | Rule::hunk_lines | Rule::added_lines => {
+                if rule == Rule::hunk {
+                    span.start = self.hunk_header(span.start);
+                }
+                if !span.is_empty() {
+                    let counts = skeleton::counts(self.source, &span, cut);
+                    self.body_lines(span, counts);
+                }
             }
             Rule::begin => {
                 self.close_envelope(span.start, false);
@@ -282,18 +286,26 @@ impl<'a> Builder<'a, '_> {
         self.anchors.clear();
     }
 
+    /// Reads the `@@` line at `start`, and returns where the next line begins.
     #[inline]
-    fn hunk_header(&mut self, span: Range<usize>) {
+    fn hunk_header(&mut self, start: usize) -> usize {
         self.after_end_of_file = false;
         if !self.hunk.as_ref().is_some_and(|stack| self.is_blank(stack)) {
             self.close_hunk(true);
         }
-        let hunk = self.hunk.get_or_insert_with(|| OpenHunk { start: span.start, ..OpenHunk::default() });
-        (hunk.body, hunk.counts) = (span.end..span.end, Counts::default());
-        if span.len() <= 3 {
-            return;
+        let is_bare = self.source[start..].starts_with(b"@@\n");
+        let (line, next) = if is_bare { (&b""[..], start + 3) } else { line_at(self.source, start) };
+        let hunk = self.hunk.get_or_insert_with(|| OpenHunk { start, ..OpenHunk::default() });
+        (hunk.body, hunk.counts) = (next..next, Counts::default());
+        if !is_bare {
+            self.anchor(line);
         }
-        let line = line_at(self.source, span.start).0;
+        next
+    }
+
+    /// Reads what follows `@@` on a line of the open hunk.
+    fn anchor(&mut self, line: &'a [u8]) {
+        let Some(hunk) = &mut self.hunk else { return };
         let mut anchor = line.get(3..).unwrap_or_default();
         if self.patch.dialect != Dialect::Agents {
             anchor = trim_end(anchor);

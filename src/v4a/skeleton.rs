@@ -18,10 +18,10 @@ const RESUMPTION: &[u8] = b"*** Update File:\n@@\n";
 /// Tells the grammar that the patch goes on, which decides whether a padded End Patch is context.
 const CONTINUATION: &[u8] = b"@@\n";
 
-struct Cut {
+pub(super) struct Cut {
     /// Of the stand-in, in the skeleton.
     at: usize,
-    source_end: usize,
+    source: Range<usize>,
     counts: Counts,
 }
 
@@ -60,16 +60,16 @@ pub(super) fn empty_line(rest: &[u8]) -> Option<usize> {
 }
 
 /// Body lines from `start`, with empty lines counted as context.
-pub(super) struct Body {
-    pub end: usize,
-    pub counts: Counts,
+struct Body {
+    end: usize,
+    counts: Counts,
     empty_lines: usize,
     /// The end of the last line that is not empty.
     filled_end: usize,
 }
 
 #[inline]
-pub(super) fn body(source: &[u8], start: usize) -> Body {
+fn body(source: &[u8], start: usize) -> Body {
     let mut body = Body { end: start, counts: Counts::default(), empty_lines: 0, filled_end: start };
     loop {
         if let Some(b' ' | b'+' | b'-') = source.get(body.end) {
@@ -114,7 +114,7 @@ impl Skeleton {
                     true
                 };
                 if fits && body.end > at {
-                    cuts.push(Cut { at: text.len(), source_end: body.end, counts: body.counts });
+                    cuts.push(Cut { at: text.len(), source: at..body.end, counts: body.counts });
                     text.extend_from_slice(STAND_IN);
                     at = body.end;
                     if text.len() > piece_bytes
@@ -200,19 +200,26 @@ pub(super) struct Mapper<'s> {
     source_at: usize,
 }
 
-impl Mapper<'_> {
-    /// The source of the token that ends at `end`, and its counts if it is exactly one cut.
+impl<'s> Mapper<'s> {
+    /// The source of the token that ends at `end`, and the last cut in it.
     #[inline]
-    pub fn token(&mut self, end: usize) -> (Range<usize>, Option<Counts>) {
-        let (skeleton_start, source_start) = (self.skeleton_at, self.source_at);
-        let mut counts = None;
+    pub fn token(&mut self, end: usize) -> (Range<usize>, Option<&'s Cut>) {
+        let (start, mut last) = (self.source_at, None);
         while let Some((cut, later)) = self.cuts.split_first().filter(|(cut, _)| cut.at < end) {
-            self.cuts = later;
-            (self.skeleton_at, self.source_at) = (cut.at + STAND_IN.len(), cut.source_end);
-            counts = (cut.at == skeleton_start && self.skeleton_at == end).then_some(cut.counts);
+            (self.cuts, last) = (later, Some(cut));
+            (self.skeleton_at, self.source_at) = (cut.at + STAND_IN.len(), cut.source.end);
         }
         self.source_at += end - self.skeleton_at;
         self.skeleton_at = end;
-        (source_start..self.source_at, counts)
+        (start..self.source_at, last)
+    }
+}
+
+/// Counts the body lines in `span`, which `cut` has done already if it stands for just those.
+#[inline]
+pub(super) fn counts(source: &[u8], span: &Range<usize>, cut: Option<&Cut>) -> Counts {
+    match cut {
+        Some(cut) if cut.source == *span => cut.counts,
+        _ => body(&source[..span.end], span.start).counts,
     }
 }
