@@ -10,6 +10,7 @@ use crate::generate::Case;
 use crate::random::Random;
 
 #[derive(clap::Subcommand)]
+#[command(defer = true)]
 pub(super) enum Command {
     /// Write reproducible test cases: files before, a patch, and files after
     #[command(after_help = "Example:\n  hunkit fuzz generate --out cases --seed 1 --count 100 --mistakes")]
