@@ -3,7 +3,7 @@
 use super::{Found, detect};
 use crate::diagnostic::{Code, Diagnostic};
 use crate::ops::Op;
-use crate::text::lines_from;
+use crate::text::{lines_from, shown};
 use crate::{path, wrapper};
 use serde_json::{Map, Value};
 
@@ -181,9 +181,11 @@ impl Carried {
             || key.starts_with("operation")
             || (string("path").is_some() && string("diff").is_some())
         {
-            let op = serde_json::from_value(Value::Object(object));
-            let op = op
-                .map_err(|error| Diagnostic::new(Code::InvalidJson, format!("the operation cannot be read: {error}")));
+            let op = serde_json::from_value(Value::Object(object)).map_err(|error| {
+                // The error quotes an unknown `type` as it stands.
+                let why = shown(error.to_string().as_bytes());
+                Diagnostic::new(Code::InvalidJson, format!("the operation cannot be read: {why}"))
+            });
             self.pieces.push(Piece::Op(op?));
             return Ok(());
         }

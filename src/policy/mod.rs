@@ -6,7 +6,7 @@ use crate::ast::{FilePatch, LineKind, Patch};
 use crate::count::{self, FileStat};
 use crate::diagnostic::{Code, Diagnostic};
 use crate::path;
-use crate::text::{plural, shown, without_bom};
+use crate::text::{plural, printable, shown, without_bom};
 use bstr::ByteSlice;
 use globset::{GlobBuilder, GlobMatcher};
 use regex::bytes::Regex;
@@ -113,7 +113,8 @@ impl Policy {
             return Err(PolicyError("a policy must be a JSON object".into()));
         }
         let text = json.to_str().map_err(|_| PolicyError("a policy must be UTF-8 or UTF-16 text".into()))?;
-        Self::default().with(&serde_json::from_str(text).map_err(|error| PolicyError(error.to_string()))?)
+        let unreadable = |error: serde_json::Error| PolicyError(printable(error.to_string().as_bytes()).into());
+        Self::default().with(&serde_json::from_str(text).map_err(unreadable)?)
     }
 
     /// This policy with `file`'s values in place of its own, and `file`'s lists added to its own.

@@ -148,6 +148,19 @@ fn every_syntax_error_has_its_line_and_column() {
 }
 
 #[test]
+fn an_unknown_name_in_json_is_quoted_with_its_control_characters_escaped() {
+    let reply = json!({"type": "\x1b[2J_file", "path": "f"}).to_string();
+    let patch = hunkit::parse(reply.as_bytes(), &Options::default());
+    assert_eq!(
+        patch.diagnostics()[0].message,
+        "the operation cannot be read: unknown variant `\\u{1b}[2J_file`, \
+         expected one of `create_file`, `update_file`, `delete_file`"
+    );
+    let error = hunkit::Policy::from_json(br#"{"\u001b[2J": 1}"#).unwrap_err().to_string();
+    assert!(error.starts_with("unknown field `\\u{1b}[2J`"), "{error:?}");
+}
+
+#[test]
 fn a_stream_counts_as_it_goes_and_cannot_be_applied_unfinished() {
     let mut stream = Stream::new(Options::default());
     stream.push(b"*** Begin Patch\n*** Delete File: old\n*** Update File: f\n@@\n");
