@@ -131,6 +131,11 @@ impl<'a> Hunk<'a> {
         self.is_numbered.then_some(StatedRanges { old_start, old_count, new_start, new_count })
     }
 
+    /// Whether it inserts above line 1 only by a wrong count. Counted rightly it reads `-0,0`, which means a new file.
+    pub(crate) fn needs_wrong_count(&self) -> bool {
+        self.counts().old() == 0 && self.stated().is_some_and(|stated| stated.old_start == 1 && stated.old_count > 0)
+    }
+
     /// The text of each V4A `@@` line, outermost first.
     pub fn anchors(&self) -> impl Iterator<Item = &[u8]> {
         self.anchors.iter().map(|anchor| self.part(anchor))

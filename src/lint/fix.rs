@@ -44,8 +44,22 @@ pub fn fix(patch: &Patch<'_>, tree: Option<&dyn Tree>, options: &Options) -> Res
     }
     if text.is_empty() && patch.is_valid() {
         text = convert::write_files(&patch.files, format);
+        if format == Format::Unified && !options.unidiff_zero {
+            assessed.diagnostics.extend(uncountable(patch));
+        }
     }
     Rewrite { text, report: Report::new(patch, assessed.stats, assessed.diagnostics, options) }.unless_refused()
+}
+
+fn uncountable(patch: &Patch<'_>) -> impl Iterator<Item = Diagnostic> {
+    patch.files.iter().filter(|file| file.operation != Operation::Add).flat_map(|file| {
+        file.hunks.iter().filter(|hunk| hunk.needs_wrong_count()).map(|hunk| {
+            Diagnostic::new(Code::Unrepresentable, "with true counts, this insertion at the top would mean a new file")
+                .at(hunk.span())
+                .in_file(&file.path)
+                .help("add the file's first line as context, or fix the patch against the files")
+        })
+    })
 }
 
 /// The patch with a guess made for each error that has one.

@@ -30,6 +30,7 @@ pub(crate) fn body(out: &mut Vec<u8>, file: &FilePatch<'_>) {
 fn hunk(out: &mut Vec<u8>, hunk: &Hunk<'_>) {
     out.reserve(hunk.body().len() + HEADER_ROOM);
     match hunk.stated() {
+        Some(stated) if hunk.needs_wrong_count() => hunk_header::write(out, stated, hunk.heading()),
         Some(stated) => hunk_header::write(out, hunk_header::recounted(stated, hunk.counts()), hunk.heading()),
         None if hunk.anchor_count() == 0 || (hunk.is_stacked() && hunk.anchor_count() == 1) => out.push_str("@@\n"),
         None => {}

@@ -134,6 +134,23 @@ fn dialects_disagree_says_what_each_would_do() {
 }
 
 #[test]
+fn fixing_never_turns_an_insertion_at_the_top_into_a_new_file() {
+    let (folder, hunk) = (Folder::new(&[("f", "a\n")]), "@@ -1 +1,2 @@\n+x\n");
+    let fenced = |diff: String| format!("```\n{diff}```\n");
+    let refused = folder.run("hunkit lint --fix", fenced(unified(hunk))).exits(1);
+    assert!(refused.stdout.is_empty() && refused.stderr.contains("error[unrepresentable]"), "{}", refused.stderr);
+    assert!(refused.stderr.contains("(patch line 4)"), "{}", refused.stderr);
+    let fixed = |flags: &str, patch: String| folder.run(&format!("hunkit lint --fix{flags}"), patch).exits(0).text();
+    assert!(fixed(" -C .", fenced(unified(hunk))).ends_with("@@ -1 +1,2 @@\n+x\n a\n"));
+    assert_eq!(fixed(" --unidiff-zero", fenced(unified(hunk))), unified("@@ -0,0 +1 @@\n+x\n"));
+    assert_eq!(
+        fixed("", fenced(format!("--- /dev/null\n+++ b/n\n{hunk}"))),
+        "--- /dev/null\n+++ b/n\n@@ -0,0 +1 @@\n+x\n"
+    );
+    assert_eq!(fixed("", v4a(hunk)), v4a(hunk));
+}
+
+#[test]
 fn guesses_need_unsafe_fixes_and_use_the_file() {
     let (folder, patch) = (Folder::new(&[("f", "a\nb\nc\n")]), unified("@@ -1,3 +1,5 @@\n a\n+x\nb\ny\n c\n"));
     assert!(folder.run("hunkit lint --fix -C .", &patch).exits(1).stdout.is_empty());
