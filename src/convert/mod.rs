@@ -5,6 +5,8 @@ mod hunks;
 mod to_v4a;
 mod without_files;
 
+pub(crate) use without_files::lost_in_writing;
+
 use crate::ast::{FilePatch, Format, Header, Mode, Patch};
 use crate::diagnostic::{Code, Diagnostic, Severity};
 use crate::options::Options;

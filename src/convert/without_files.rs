@@ -2,9 +2,10 @@
 
 use super::to_v4a::is_sayable_name;
 use super::{unrepresentable, write_files};
-use crate::ast::{FilePatch, Format, Header, Hunk, LineKind, Mode, Operation, Patch, StatedRanges};
+use crate::ast::{Dialect, FilePatch, Format, Header, Hunk, LineKind, Mode, Operation, Patch, StatedRanges};
 use crate::diagnostic::{Code, Diagnostic};
 use crate::options::Options;
+use crate::parse::parse;
 use crate::path;
 use crate::text::Ending;
 use bstr::ByteSlice;
@@ -49,8 +50,31 @@ pub(super) fn write(patch: &Patch<'_>, to: Format, options: &Options, problems: 
             );
             is_kept
         });
+    } else {
+        files.retain(|file| {
+            let lost = lost_in_writing(file, to, patch.dialect);
+            problems.extend(lost.map(|what| unrepresentable(&file.path, what, to, options).at(file.span.clone())));
+            lost.is_none()
+        });
     }
     write_files(&files, to)
+}
+
+/// What would be read back wrongly from a V4A section or an operation. Names from JSON or a `cd` can be anything.
+pub(crate) fn lost_in_writing(file: &FilePatch<'_>, to: Format, dialect: Dialect) -> Option<&'static str> {
+    if to == Format::Ops && file.hunks.iter().any(|hunk| !hunk.body().is_utf8()) {
+        return Some("lines that are not UTF-8");
+    } else if has_sayable_names(file) {
+        return None;
+    }
+    let text = write_files(std::slice::from_ref(file), to);
+    let again = parse(&text, &Options { dialect, ..Options::default() });
+    let is_same = matches!(again.files(), [read] if (read.path(), read.from()) == (file.path(), file.from()));
+    (!is_same).then_some("this file name")
+}
+
+fn has_sayable_names(file: &FilePatch<'_>) -> bool {
+    file.from().into_iter().chain([file.path()]).all(is_sayable_name)
 }
 
 /// Gives every hunk a line number: its own, or the first that it could have.
@@ -77,7 +101,7 @@ fn number(file: &mut FilePatch<'_>) {
 /// Returns what V4A cannot say of the section, and whether anything is left to say.
 fn strip_for_v4a(file: &mut FilePatch<'_>, is_tangled: bool) -> (Vec<&'static str>, bool) {
     let fatal = match file.operation {
-        _ if !file.from().into_iter().chain([file.path()]).all(is_sayable_name) => Some("this file name"),
+        _ if !has_sayable_names(file) => Some("this file name"),
         Operation::Delete => return (Vec::new(), true),
         Operation::Copy => Some("a copy, without the file"),
         _ if is_tangled && file.operation == Operation::Move => Some("a swap or chain of renames, without the files"),

@@ -44,11 +44,21 @@ pub fn fix(patch: &Patch<'_>, tree: Option<&dyn Tree>, options: &Options) -> Res
     }
     if text.is_empty() && patch.is_valid() {
         text = convert::write_files(&patch.files, format);
-        if format == Format::Unified && !options.unidiff_zero {
+        if format == Format::V4a {
+            assessed.diagnostics.extend(unnameable(patch));
+        } else if format == Format::Unified && !options.unidiff_zero {
             assessed.diagnostics.extend(uncountable(patch));
         }
     }
     Rewrite { text, report: Report::new(patch, assessed.stats, assessed.diagnostics, options) }.unless_refused()
+}
+
+fn unnameable(patch: &Patch<'_>) -> impl Iterator<Item = Diagnostic> {
+    patch.files.iter().filter_map(|file| {
+        let what = convert::lost_in_writing(file, Format::V4a, patch.dialect)?;
+        let problem = Diagnostic::new(Code::Unrepresentable, format!("V4A cannot say {what}"));
+        Some(problem.at(file.span.clone()).in_file(&file.path).help("convert the patch to a unified diff instead"))
+    })
 }
 
 fn uncountable(patch: &Patch<'_>) -> impl Iterator<Item = Diagnostic> {

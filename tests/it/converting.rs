@@ -99,3 +99,23 @@ fn two_folders_become_a_patch() {
     );
     assert!(folder.run("hunkit diff old missing", "").exits(2).stderr.contains("two files or two folders"));
 }
+
+#[test]
+fn what_would_be_read_back_otherwise_is_not_written() {
+    let folder = Folder::new(&[(" d/f", "a\n"), ("d/f", "a\n")]);
+    let in_folder = "cd ' d' && apply_patch <<'EOF'\n*** Begin Patch\n*** Delete File: f\n*** End Patch\nEOF\n";
+    let latin1 = b"*** Begin Patch\n*** Add File: n\n+caf\xE9\n*** End Patch\n";
+    let cases: [(_, &[u8], _); 5] = [
+        ("lint --fix", in_folder.as_bytes(), "this file name"),
+        ("lint --fix -C .", in_folder.as_bytes(), "this file name"),
+        ("convert --to v4a --no-files", in_folder.as_bytes(), "this file name"),
+        ("convert --to v4a --no-files", br#"{"type": "delete_file", "path": " d/f"}"#, "this file name"),
+        ("convert --to ops --no-files", latin1, "lines that are not UTF-8"),
+    ];
+    for (command, patch, what) in cases {
+        let ran = folder.run(&format!("hunkit {command}"), patch).exits(1);
+        assert!(ran.stdout.is_empty() && ran.stderr.contains(&format!("cannot say {what}")), "{}", ran.stderr);
+    }
+    assert_eq!(folder.run("hunkit convert --to ops --no-files", in_folder).exits(0).json()[0]["path"], " d/f");
+    assert_eq!(folder.run("hunkit lint --fix", latin1).exits(0).stdout, latin1);
+}

@@ -133,6 +133,10 @@ pub fn fast_paths(reply: &[u8]) {
     assert_eq!(chunked.finish(), whole);
 }
 
+fn errors(refusal: &Refusal) -> impl Iterator<Item = &hunkit::Diagnostic> {
+    refusal.report().diagnostics.iter().filter(|problem| problem.severity == hunkit::Severity::Error)
+}
+
 /// Converting and fixing keep the result, and fixing twice changes nothing.
 fn assert_rewrites(reply: &[u8], before: &MemoryTree, after: &MemoryTree, reading: &Options) {
     let (patch, tree, plain) = (hunkit::parse(reply, reading), Some(before as &dyn Tree), options(|_| {}));
@@ -148,16 +152,13 @@ fn assert_rewrites(reply: &[u8], before: &MemoryTree, after: &MemoryTree, readin
             Ok(rewrite) if rewrite.text.is_empty() => assert_eq!(before, after),
             Ok(rewrite) => assert_gives(&rewrite.text, before, after, &reader),
             Err(refusal) => {
-                let errors = || {
-                    refusal.report().diagnostics.iter().filter(|problem| problem.severity == hunkit::Severity::Error)
-                };
                 assert!(
-                    format != Format::Unified && errors().all(|problem| problem.code == Code::Unrepresentable),
+                    format != Format::Unified && errors(&refusal).all(|problem| problem.code == Code::Unrepresentable),
                     "{refusal}"
                 );
                 assert!(
                     reader.dialect != Dialect::Safe
-                        || errors().all(|problem| !problem.message.contains("does not apply")),
+                        || errors(&refusal).all(|problem| !problem.message.contains("does not apply")),
                     "{refusal}"
                 );
             }
@@ -166,7 +167,10 @@ fn assert_rewrites(reply: &[u8], before: &MemoryTree, after: &MemoryTree, readin
     let reader = options(|options| {
         (options.dialect, options.overwrite, options.context) = (reading.dialect, reading.overwrite, reading.context)
     });
-    let fixed = hunkit::fix(&patch, tree, reading).unwrap().text;
+    let fixed = match hunkit::fix(&patch, tree, reading) {
+        Ok(fixed) => fixed.text,
+        Err(refusal) => return assert!(errors(&refusal).all(|error| error.code == Code::Unrepresentable), "{refusal}"),
+    };
     if !reading.reverse {
         assert_gives(&fixed, before, after, &reader);
         let twice = hunkit::fix(&hunkit::parse(&fixed, &reader), tree, &reader).unwrap().text;
