@@ -181,6 +181,12 @@ impl<'a> Reader<'a, '_> {
         } else if file.operation == Operation::Add && file.hunks.iter().any(|hunk| hunk.counts().old() > 0) {
             self.check_added(&file);
         }
+        // An `index` line gives its mode to both sides, even one that does not exist.
+        match file.operation {
+            Operation::Add => file.old_mode = None,
+            Operation::Delete => file.new_mode = None,
+            _ => {}
+        }
         Some(file)
     }
 

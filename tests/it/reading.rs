@@ -161,6 +161,17 @@ fn an_unknown_name_in_json_is_quoted_with_its_control_characters_escaped() {
 }
 
 #[test]
+fn a_side_that_does_not_exist_has_no_mode() {
+    let modes = |rest: &str| {
+        let reply = format!("diff --git a/f b/f\nindex 1111111..2222222 100755\n{rest}");
+        hunkit::parse(reply.as_bytes(), &Options::default()).files()[0].modes()
+    };
+    let executable = Some(hunkit::Mode::Executable);
+    assert_eq!(modes("--- /dev/null\n+++ b/f\n@@ -0,0 +1 @@\n+a\n"), (None, executable));
+    assert_eq!(modes("--- a/f\n+++ /dev/null\n@@ -1 +0,0 @@\n-a\n"), (executable, None));
+}
+
+#[test]
 fn a_stream_counts_as_it_goes_and_cannot_be_applied_unfinished() {
     let mut stream = Stream::new(Options::default());
     stream.push(b"*** Begin Patch\n*** Delete File: old\n*** Update File: f\n@@\n");
