@@ -85,12 +85,14 @@ impl<'a> Reader<'a, '_> {
         let problems_before = self.patch.diagnostics.len();
         reserve_ahead(&mut self.patch.files, self.at, self.text.len() - self.at);
         if let Some((path, mode, span)) = self.usual_header() {
+            // A fence that closes under the hunks begins the next commit.
+            let commit = self.commit;
             self.read_hunks(Header::Git, Operation::Update, false);
             let is_hunkless = self.hunks.is_empty();
             self.patch.files.extend(std::iter::once_with(|| {
                 let file = FilePatch::new(Operation::Update, Cow::Borrowed(path), Header::Git, span);
                 let hunks = take_exactly(&mut self.hunks);
-                FilePatch { hunks, old_mode: Some(mode), new_mode: Some(mode), commit: self.commit, ..file }
+                FilePatch { hunks, old_mode: Some(mode), new_mode: Some(mode), commit, ..file }
             }));
             if is_hunkless && let Some(file) = self.patch.files.last().cloned() {
                 self.check_hunkless(&file, true);

@@ -172,6 +172,14 @@ fn a_side_that_does_not_exist_has_no_mode() {
 }
 
 #[test]
+fn the_last_section_in_a_fence_belongs_to_that_fence() {
+    let (reply, options) = (include_bytes!("../../fuzz/seeds/text/git-fenced"), Options::default());
+    let fixed = hunkit::fix(&hunkit::parse(reply, &options), None, &options).unwrap().text;
+    let commits: Vec<_> = str::from_utf8(&fixed).unwrap().split("\nFrom 0").collect();
+    assert_eq!(commits.iter().map(|commit| commit.matches("diff --git").count()).collect::<Vec<_>>(), [2, 1]);
+}
+
+#[test]
 fn a_stream_counts_as_it_goes_and_cannot_be_applied_unfinished() {
     let mut stream = Stream::new(Options::default());
     stream.push(b"*** Begin Patch\n*** Delete File: old\n*** Update File: f\n@@\n");
