@@ -169,7 +169,15 @@ fn assert_rewrites(reply: &[u8], before: &MemoryTree, after: &MemoryTree, readin
     });
     let fixed = match hunkit::fix(&patch, tree, reading) {
         Ok(fixed) => fixed.text,
-        Err(refusal) => return assert!(errors(&refusal).all(|error| error.code == Code::Unrepresentable), "{refusal}"),
+        Err(refusal) => {
+            let is_expected = |error: &hunkit::Diagnostic| {
+                error.code == Code::Unrepresentable
+                    && ["cannot say this file name", "would mean a new file"]
+                        .iter()
+                        .any(|why| error.message.ends_with(why))
+            };
+            return assert!(errors(&refusal).all(is_expected), "{refusal}");
+        }
     };
     if !reading.reverse {
         assert_gives(&fixed, before, after, &reader);
