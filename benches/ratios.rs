@@ -8,7 +8,8 @@ use std::time::Instant;
 use support::*;
 
 const ROUNDS: usize = 15;
-const TABLE_HEAD: &str = "| Work | hunkit, MB/s | Peer | Peer, MB/s | Ratio |\n|---|--:|---|--:|--:|\n";
+const TABLE_HEAD: &str =
+    "| Work | hunkit, MB/s | Peer | Peer, MB/s | Ratio |\n|---|--:|---|--:|--:|\n";
 
 struct Row {
     work: String,
@@ -26,7 +27,9 @@ fn median(mut values: Vec<f64>) -> f64 {
 fn race(work: String, texts: &[String], ours: Work, peer: &'static str, theirs: Work) -> Row {
     let bytes: usize = texts.iter().map(String::len).sum();
     if peer != "newline count" && over(texts, ours) != over(texts, theirs) {
-        eprintln!("{work}: {peer} counts other added lines than hunkit does, so this ratio compares unlike work");
+        eprintln!(
+            "{work}: {peer} counts other added lines than hunkit does, so this ratio compares unlike work"
+        );
     }
     let repeats = (10_000_000 / bytes).max(1);
     let speed = |work| {
@@ -34,13 +37,28 @@ fn race(work: String, texts: &[String], ours: Work, peer: &'static str, theirs: 
         (0..repeats).for_each(|_| _ = over(texts, work));
         (bytes * repeats) as f64 / 1e6 / start.elapsed().as_secs_f64()
     };
-    let (ours, theirs): (Vec<_>, Vec<_>) = (0..ROUNDS).map(|_| (speed(ours), speed(theirs))).unzip();
-    let ratio = median(ours.iter().zip(&theirs).map(|(ours, theirs)| ours / theirs).collect());
-    Row { work, peer, ours: median(ours), theirs: median(theirs), ratio }
+    let (ours, theirs): (Vec<_>, Vec<_>) =
+        (0..ROUNDS).map(|_| (speed(ours), speed(theirs))).unzip();
+    let ratio = median(
+        ours.iter()
+            .zip(&theirs)
+            .map(|(ours, theirs)| ours / theirs)
+            .collect(),
+    );
+    Row {
+        work,
+        peer,
+        ours: median(ours),
+        theirs: median(theirs),
+        ratio,
+    }
 }
 
 fn chart(rows: &[&Row]) -> String {
-    let (height, fastest) = (44 + 46 * rows.len(), rows.iter().map(|row| row.ours).fold(0.0, f64::max));
+    let (height, fastest) = (
+        44 + 46 * rows.len(),
+        rows.iter().map(|row| row.ours).fold(0.0, f64::max),
+    );
     let mut svg = format!(
         "<svg xmlns='http://www.w3.org/2000/svg' width='760' height='{height}' font-family='sans-serif' font-size='13'>\n\
          <rect width='760' height='{height}' fill='#fff'/>\n\
@@ -50,8 +68,18 @@ fn chart(rows: &[&Row]) -> String {
         let top = 38 + 46 * index;
         let _ = writeln!(svg, "<text x='12' y='{}'>{}</text>", top + 22, row.work);
         let bars = [
-            (top, row.ours, "#1f6feb", format!("hunkit {:.0} ({:.1}×)", row.ours, row.ratio)),
-            (top + 18, row.theirs, "#8c959f", format!("{} {:.0}", row.peer, row.theirs)),
+            (
+                top,
+                row.ours,
+                "#1f6feb",
+                format!("hunkit {:.0} ({:.1}×)", row.ours, row.ratio),
+            ),
+            (
+                top + 18,
+                row.theirs,
+                "#8c959f",
+                format!("{} {:.0}", row.peer, row.theirs),
+            ),
         ];
         for (y, speed, colour, label) in bars {
             let width = 400.0 * speed / fastest;
@@ -71,32 +99,79 @@ fn main() {
     for Corpus { name, unified, v4a } in corpora() {
         let contests: [(_, _, Work, _, Work); 6] = [
             ("Unified, counting", &unified, hunkit_count, "diffy", diffy),
-            ("Unified, counting", &unified, hunkit_count, "patch", patch_crate),
-            ("Unified, counting", &unified, hunkit_count, "newline count", newline_count),
-            ("Unified, every line", &unified, hunkit_visit, "diffy", diffy),
+            (
+                "Unified, counting",
+                &unified,
+                hunkit_count,
+                "patch",
+                patch_crate,
+            ),
+            (
+                "Unified, counting",
+                &unified,
+                hunkit_count,
+                "newline count",
+                newline_count,
+            ),
+            (
+                "Unified, every line",
+                &unified,
+                hunkit_visit,
+                "diffy",
+                diffy,
+            ),
             ("V4A", &v4a, hunkit_count, "zenpatch", zenpatch),
-            ("V4A", &v4a, hunkit_count, "the grammar on the full text", grammar_on_full_text),
+            (
+                "V4A",
+                &v4a,
+                hunkit_count,
+                "the grammar on the full text",
+                grammar_on_full_text,
+            ),
         ];
-        let contests = contests.into_iter().filter(|(_, texts, ..)| !texts.is_empty());
-        rows.extend(
-            contests
-                .map(|(work, texts, ours, peer, theirs)| race(format!("{work}, {name}"), texts, ours, peer, theirs)),
-        );
+        let contests = contests
+            .into_iter()
+            .filter(|(_, texts, ..)| !texts.is_empty());
+        rows.extend(contests.map(|(work, texts, ours, peer, theirs)| {
+            race(format!("{work}, {name}"), texts, ours, peer, theirs)
+        }));
     }
-    let line = |Row { work, peer, ours, theirs, ratio }: &Row| {
-        format!("| {work} | {ours:.0} | {peer} | {theirs:.0} | {ratio:.*} |\n", if *ratio < 1.0 { 2 } else { 1 })
+    let line = |Row {
+                    work,
+                    peer,
+                    ours,
+                    theirs,
+                    ratio,
+                }: &Row| {
+        format!(
+            "| {work} | {ours:.0} | {peer} | {theirs:.0} | {ratio:.*} |\n",
+            if *ratio < 1.0 { 2 } else { 1 }
+        )
     };
     let table = TABLE_HEAD.to_owned() + &rows.iter().map(line).collect::<String>();
     print!("{table}");
     if std::env::args().any(|argument| argument == "--write") {
         let docs = Path::new(env!("CARGO_MANIFEST_DIR")).join("docs");
         let page = std::fs::read_to_string(docs.join("performance.md")).unwrap();
-        let start = page.find(TABLE_HEAD).expect("the page should have the table");
-        let end = page[start..].find("\n\n").map_or(page.len(), |length| start + length + 1);
-        std::fs::write(docs.join("performance.md"), [&page[..start], &table, &page[end..]].concat()).unwrap();
+        let start = page
+            .find(TABLE_HEAD)
+            .expect("the page should have the table");
+        let end = page[start..]
+            .find("\n\n")
+            .map_or(page.len(), |length| start + length + 1);
+        std::fs::write(
+            docs.join("performance.md"),
+            [&page[..start], &table, &page[end..]].concat(),
+        )
+        .unwrap();
         std::fs::write(
             docs.join("speed.svg"),
-            chart(&rows.iter().filter(|row| matches!(row.peer, "diffy" | "zenpatch")).collect::<Vec<_>>()),
+            chart(
+                &rows
+                    .iter()
+                    .filter(|row| matches!(row.peer, "diffy" | "zenpatch"))
+                    .collect::<Vec<_>>(),
+            ),
         )
         .unwrap();
     }

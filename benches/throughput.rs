@@ -11,24 +11,39 @@ use support::*;
 
 fn group(criterion: &mut Criterion, name: &str, texts: &[String], contestants: &[(&str, Work)]) {
     let mut group = criterion.benchmark_group(name);
-    group.throughput(Throughput::BytesDecimal(texts.iter().map(|text| text.len() as u64).sum()));
+    group.throughput(Throughput::BytesDecimal(
+        texts.iter().map(|text| text.len() as u64).sum(),
+    ));
     for &(name, work) in contestants.iter().filter(|_| !texts.is_empty()) {
         group.bench_function(name, |bencher| bencher.iter(|| over(texts, work)));
     }
 }
 
 fn lint(text: &str) -> usize {
-    hunkit::lint(&parse(text.as_bytes(), &OPTIONS), None, &OPTIONS).diagnostics.len()
+    hunkit::lint(&parse(text.as_bytes(), &OPTIONS), None, &OPTIONS)
+        .diagnostics
+        .len()
 }
 
 fn parsing(criterion: &mut Criterion) {
     for Corpus { name, unified, v4a } in corpora() {
-        let peers: [(_, Work); 3] = [("diffy", diffy), ("patch", patch_crate), ("newline count", newline_count)];
+        let peers: [(_, Work); 3] = [
+            ("diffy", diffy),
+            ("patch", patch_crate),
+            ("newline count", newline_count),
+        ];
         group(
             criterion,
             &format!("unified, {name}"),
             &unified,
-            &[&[("hunkit", hunkit_count as Work), ("hunkit, every line", hunkit_visit)], &peers[..]].concat(),
+            &[
+                &[
+                    ("hunkit", hunkit_count as Work),
+                    ("hunkit, every line", hunkit_visit),
+                ],
+                &peers[..],
+            ]
+            .concat(),
         );
         let contestants: [(_, Work); 4] = [
             ("hunkit", hunkit_count),
@@ -37,17 +52,26 @@ fn parsing(criterion: &mut Criterion) {
             ("newline count", newline_count),
         ];
         group(criterion, &format!("V4A, {name}"), &v4a, &contestants);
-        group(criterion, &format!("lint, {name}"), &unified, &[("hunkit", lint)]);
+        group(
+            criterion,
+            &format!("lint, {name}"),
+            &unified,
+            &[("hunkit", lint)],
+        );
     }
 }
 
 fn extraction(criterion: &mut Criterion) {
     let works = Workload::small();
     let fenced = |work: &Workload| {
-        format!("The index was off by one.\n\n```diff\n{}```\n\nThe tests should pass now.\n", work.unified)
+        format!(
+            "The index was off by one.\n\n```diff\n{}```\n\nThe tests should pass now.\n",
+            work.unified
+        )
     };
     let call = |work: &Workload| {
-        serde_json::json!({"type": "custom_tool_call", "name": "apply_patch", "input": work.v4a}).to_string()
+        serde_json::json!({"type": "custom_tool_call", "name": "apply_patch", "input": work.v4a})
+            .to_string()
     };
     group(
         criterion,
@@ -55,35 +79,74 @@ fn extraction(criterion: &mut Criterion) {
         &works.iter().map(fenced).collect::<Vec<_>>(),
         &[("hunkit", hunkit_count)],
     );
-    group(criterion, "extraction, tool call", &works.iter().map(call).collect::<Vec<_>>(), &[("hunkit", hunkit_count)]);
+    group(
+        criterion,
+        "extraction, tool call",
+        &works.iter().map(call).collect::<Vec<_>>(),
+        &[("hunkit", hunkit_count)],
+    );
 }
 
 fn against_files(criterion: &mut Criterion) {
-    for (name, works) in [("2 KB", Workload::small()), ("30 MB", vec![Workload::large()])] {
+    for (name, works) in [
+        ("2 KB", Workload::small()),
+        ("30 MB", vec![Workload::large()]),
+    ] {
         let mut group = criterion.benchmark_group(format!("against files, {name}"));
-        group.throughput(Throughput::BytesDecimal(works.iter().map(|work| work.v4a.len() as u64).sum()));
+        group.throughput(Throughput::BytesDecimal(
+            works.iter().map(|work| work.v4a.len() as u64).sum(),
+        ));
         let plan = |work: &Workload| {
-            drop(black_box(hunkit::plan(&parse(work.v4a.as_bytes(), &OPTIONS), &work.files, &OPTIONS).unwrap()))
+            drop(black_box(
+                hunkit::plan(&parse(work.v4a.as_bytes(), &OPTIONS), &work.files, &OPTIONS).unwrap(),
+            ))
         };
-        group.bench_function("plan", |bencher| bencher.iter(|| works.iter().for_each(plan)));
-        for (name, to) in [("convert to unified", Format::Unified), ("convert to V4A", Format::V4a)] {
+        group.bench_function("plan", |bencher| {
+            bencher.iter(|| works.iter().for_each(plan))
+        });
+        for (name, to) in [
+            ("convert to unified", Format::Unified),
+            ("convert to V4A", Format::V4a),
+        ] {
             let convert = |work: &Workload| {
-                let from = if to == Format::V4a { &work.unified } else { &work.v4a };
-                black_box(hunkit::convert(&parse(from.as_bytes(), &OPTIONS), Some(&work.files), to, &OPTIONS).unwrap());
+                let from = if to == Format::V4a {
+                    &work.unified
+                } else {
+                    &work.v4a
+                };
+                black_box(
+                    hunkit::convert(
+                        &parse(from.as_bytes(), &OPTIONS),
+                        Some(&work.files),
+                        to,
+                        &OPTIONS,
+                    )
+                    .unwrap(),
+                );
             };
-            group.bench_function(name, |bencher| bencher.iter(|| works.iter().for_each(convert)));
+            group.bench_function(name, |bencher| {
+                bencher.iter(|| works.iter().for_each(convert))
+            });
         }
     }
 }
 
 fn batch(criterion: &mut Criterion) {
     let records: String = (0..10_000)
-        .map(|seed| format!("{}\n", serde_json::json!({"patch": Workload::new(seed, 2000).unified})))
+        .map(|seed| {
+            format!(
+                "{}\n",
+                serde_json::json!({"patch": Workload::new(seed, 2000).unified})
+            )
+        })
         .collect();
     let file = tempfile::NamedTempFile::new().unwrap();
     std::fs::write(&file, &records).unwrap();
     let mut command = std::process::Command::new(env!("CARGO_BIN_EXE_hunkit"));
-    command.arg("batch").arg(file.path()).stdout(std::process::Stdio::null());
+    command
+        .arg("batch")
+        .arg(file.path())
+        .stdout(std::process::Stdio::null());
     let mut group = criterion.benchmark_group("batch");
     group.throughput(Throughput::BytesDecimal(records.len() as u64));
     group.bench_function("10,000 records, whole process", |bencher| {

@@ -13,7 +13,13 @@ fn model(feedback: Option<&Refusal>) -> String {
 fn edit(files: &mut MemoryTree) -> Result<String, Refusal> {
     let mut options = Options::default();
     options.policy.max_lines_changed = Some(30);
-    let attempt = |feedback| hunkit::plan(&hunkit::parse(model(feedback).as_bytes(), &options), files, &options);
+    let attempt = |feedback| {
+        hunkit::plan(
+            &hunkit::parse(model(feedback).as_bytes(), &options),
+            files,
+            &options,
+        )
+    };
     let plan = match attempt(None) {
         Ok(plan) => plan,
         Err(refusal) => {
@@ -38,5 +44,10 @@ fn main() -> Result<(), Refusal> {
 fn the_second_attempt_edits_the_grill_alone() {
     let mut files = documents();
     edit(&mut files).unwrap();
-    assert!(files.get("oven.py").unwrap().ends_with(b"180\n\n\ndef grill() -> int:\n    return 240\n"));
+    assert!(
+        files
+            .get("oven.py")
+            .unwrap()
+            .ends_with(b"180\n\n\ndef grill() -> int:\n    return 240\n")
+    );
 }

@@ -29,58 +29,37 @@
 // pest's generated code names it.
 extern crate alloc;
 
-mod apply_diff;
-mod ast;
+mod api;
+mod check;
 #[cfg(feature = "cli")]
 #[doc(hidden)]
 pub mod cli;
-mod content;
 mod convert;
-mod count;
-mod diagnostic;
-mod disk;
-mod extract;
-#[cfg(feature = "arbitrary")]
-pub mod generate;
-mod hunk_header;
-#[doc(hidden)]
-pub mod internals;
-mod limits;
-mod lint;
-mod locate;
-mod ops;
-mod options;
-mod parse;
-mod path;
+mod formats;
+mod patch;
+mod place;
 mod plan;
-mod policy;
-mod random;
+mod reply;
 mod report;
-mod scan;
-mod shortcuts;
-mod stream;
-#[cfg(all(feature = "cli", unix))]
-mod sweep;
+mod testing;
 mod text;
 mod tree;
-mod unified;
-mod v4a;
-mod wrapper;
 
-pub use apply_diff::apply_diff;
-pub use ast::{
-    Dialect, FilePatch, Format, Hunk, Line, LineKind, Lines, Mode, Operation, Patch, StatedRanges, UnknownName,
+pub use api::{Options, Stream, apply_diff, convert, diff, fix, lint, parse, plan, stat};
+pub use check::policy::{Policy, PolicyError, Selection};
+pub use convert::Rewrite;
+pub use patch::{Dialect, FilePatch, Hunk, Line, LineKind, Lines, Mode, Patch, StatedRanges};
+pub use plan::{Change, Plan};
+pub use report::{
+    Code, Diagnostic, Difference, FileStat, Format, Nearest, Operation, Placement, Refusal, Report,
+    Severity, Totals, UnknownName,
 };
-pub use convert::{Rewrite, convert, diff};
-pub use count::{FileStat, Placement, Totals};
-pub use diagnostic::{Code, Diagnostic, Difference, Nearest, Severity};
-pub use limits::Limits;
-pub use lint::{fix, lint};
-pub use options::Options;
-pub use parse::parse;
-pub use plan::{Change, Plan, plan, stat};
-pub use policy::{Policy, PolicyError};
-pub use report::{Refusal, Report};
-pub use stream::Stream;
+#[cfg(feature = "arbitrary")]
+pub use testing::generate;
+#[doc(hidden)]
+pub use testing::internals;
 pub use text::Ending;
-pub use tree::{DiskTree, MemoryTree, Tree};
+pub use text::limits::Limits;
+#[cfg(not(target_family = "wasm"))]
+pub use tree::DiskTree;
+pub use tree::{File, Kind, MemoryTree, Tree};

@@ -15,11 +15,24 @@ pub struct Case {
 }
 
 impl Case {
-    fn new(Input { patch, files: before }: Input) -> Self {
+    fn new(
+        Input {
+            patch,
+            files: before,
+        }: Input,
+    ) -> Self {
         let (options, mut after) = (Options::default(), before.clone());
-        let plan = hunkit::plan(&hunkit::parse(patch.as_bytes(), &options), &before, &options);
+        let plan = hunkit::plan(
+            &hunkit::parse(patch.as_bytes(), &options),
+            &before,
+            &options,
+        );
         let applies = plan.and_then(|plan| after.write(&plan)).is_ok();
-        Self { patch: patch.into_bytes(), before, after: applies.then_some(after) }
+        Self {
+            patch: patch.into_bytes(),
+            before,
+            after: applies.then_some(after),
+        }
     }
 }
 
@@ -30,20 +43,41 @@ pub fn with_step(case: &Case, step: &str, measure: fn(&dyn Fn()) -> f64) -> Opti
         return Some(measure(&|| drop(black_box(parse(text, options)))));
     } else if step == "diff" {
         let after = case.after.as_ref()?;
-        return Some(measure(&|| drop(black_box(hunkit::diff(before, after, Format::Unified, options)))));
+        return Some(measure(&|| {
+            drop(black_box(hunkit::diff(
+                before,
+                after,
+                Format::Unified,
+                options,
+            )))
+        }));
     }
     let patch = &parse(text, options);
     Some(match step {
         "lint" => measure(&|| drop(black_box(hunkit::lint(patch, None, options)))),
         "plan" => measure(&|| drop(black_box(hunkit::plan(patch, before, options)))),
-        _ => measure(&|| drop(black_box(hunkit::convert(patch, Some(before), Format::V4a, options)))),
+        _ => measure(&|| {
+            drop(black_box(hunkit::convert(
+                patch,
+                Some(before),
+                Format::V4a,
+                options,
+            )))
+        }),
     })
 }
 
 /// `cell` is given the small case, the large one and a step. An argument picks the shapes whose names hold it.
 pub fn print_table(title: &str, cell: impl Fn(&Case, &Case, &str) -> Option<String>) {
-    let wanted = std::env::args().skip(1).find(|argument| !argument.starts_with("--")).unwrap_or_default();
-    println!("| {title} | {} |\n|---|{}", STEPS.join(" | "), "--:|".repeat(STEPS.len()));
+    let wanted = std::env::args()
+        .skip(1)
+        .find(|argument| !argument.starts_with("--"))
+        .unwrap_or_default();
+    println!(
+        "| {title} | {} |\n|---|{}",
+        STEPS.join(" | "),
+        "--:|".repeat(STEPS.len())
+    );
     for (format, label) in [(Format::V4a, "V4A"), (Format::Unified, "Unified")] {
         for name in SHAPES.into_iter().filter(|name| name.contains(&wanted)) {
             let [small, large] = SIZES.map(|size| Case::new(shape(format, name, size)));

@@ -11,6 +11,9 @@ fn peak_heap(step: &dyn Fn()) -> f64 {
 
 fn main() {
     print_table("Peak heap", |small, large, step| {
-        Some(format!("{:.1}", with_step(large, step, peak_heap)? / with_step(small, step, peak_heap)?))
+        Some(format!(
+            "{:.1}",
+            with_step(large, step, peak_heap)? / with_step(small, step, peak_heap)?
+        ))
     });
 }

@@ -8,8 +8,11 @@ impl Case {
     /// Each part is its length and its bytes. An empty path ends a tree.
     pub fn write(&self, pipe: impl Write) {
         let mut pipe = BufWriter::new(pipe);
-        let mut put =
-            |part: &[u8]| pipe.write_all(&part.len().to_le_bytes()).and_then(|()| pipe.write_all(part)).unwrap();
+        let mut put = |part: &[u8]| {
+            pipe.write_all(&part.len().to_le_bytes())
+                .and_then(|()| pipe.write_all(part))
+                .unwrap()
+        };
         put(&self.patch);
         for tree in [Some(&self.before), self.after.as_ref()] {
             for (path, content, _) in tree.iter().flat_map(|tree| tree.iter()) {
@@ -29,9 +32,17 @@ impl Case {
             part
         };
         let patch = take();
-        let mut file = || Some(take()).filter(|path| !path.is_empty()).map(|path| (path, take()));
+        let mut file = || {
+            Some(take())
+                .filter(|path| !path.is_empty())
+                .map(|path| (path, take()))
+        };
         let before = std::iter::from_fn(&mut file).collect();
         let after: MemoryTree = std::iter::from_fn(&mut file).collect();
-        Self { patch, before, after: (after != MemoryTree::new()).then_some(after) }
+        Self {
+            patch,
+            before,
+            after: (after != MemoryTree::new()).then_some(after),
+        }
     }
 }

@@ -19,12 +19,20 @@ fn seconds(step: &dyn Fn()) -> f64 {
 
 /// The small case then runs from the cache, and in memory that it freed; the large one may fit in neither.
 fn seconds_when_warm(case: &Case, step: &str) -> f64 {
-    with_step(case, step, |step| (0..3).map(|_| seconds(step)).fold(f64::MAX, f64::min)).unwrap()
+    with_step(case, step, |step| {
+        (0..3).map(|_| seconds(step)).fold(f64::MAX, f64::min)
+    })
+    .unwrap()
 }
 
 fn seconds_in_new_process(case: &Case, step: &str) -> f64 {
     let mut command = Command::new(std::env::current_exe().unwrap());
-    let mut child = command.args(["--once", step]).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+    let mut child = command
+        .args(["--once", step])
+        .stdin(Stdio::piped())
+        .stdout(Stdio::piped())
+        .spawn()
+        .unwrap();
     case.write(child.stdin.take().unwrap());
     String::from_utf8(child.wait_with_output().unwrap().stdout)
         .unwrap()
@@ -43,10 +51,17 @@ fn main() {
     if let [flag, step] = &arguments[..]
         && flag == "--once"
     {
-        return print!("{}", with_step(&Case::read(std::io::stdin().lock()), step, seconds).unwrap());
+        return print!(
+            "{}",
+            with_step(&Case::read(std::io::stdin().lock()), step, seconds).unwrap()
+        );
     }
     let is_warm = arguments.iter().any(|argument| argument == "--warm");
-    let time = if is_warm { seconds_when_warm } else { seconds_in_new_process };
+    let time = if is_warm {
+        seconds_when_warm
+    } else {
+        seconds_in_new_process
+    };
     print_table("Time (ms for the larger)", |small, large, step| {
         with_step(small, step, |_| 0.0)?;
         let (start, mut rounds) = (Instant::now(), Vec::new());
@@ -55,6 +70,9 @@ fn main() {
         }
         let growth = median(rounds.iter().map(|(small, large)| large / small));
         let milliseconds = 1e3 * median(rounds.iter().map(|&(_, large)| large));
-        Some(format!("{growth:.1} ({milliseconds:.*})", if milliseconds < 10.0 { 2 } else { 0 }))
+        Some(format!(
+            "{growth:.1} ({milliseconds:.*})",
+            if milliseconds < 10.0 { 2 } else { 0 }
+        ))
     });
 }

@@ -18,21 +18,43 @@ pub struct Corpus {
 /// The seeded corpora, and the unified diff that `HUNKIT_CORPUS` names, if any.
 pub fn corpora() -> Vec<Corpus> {
     let seeded = |name, works: Vec<Workload>| {
-        let (unified, v4a) = works.into_iter().map(|work| (work.unified, work.v4a)).unzip();
+        let (unified, v4a) = works
+            .into_iter()
+            .map(|work| (work.unified, work.v4a))
+            .unzip();
         Corpus { name, unified, v4a }
     };
     let own = std::env::var_os("HUNKIT_CORPUS").map(|path| {
-        let text =
-            String::from_utf8_lossy(&std::fs::read(path).expect("HUNKIT_CORPUS should name a file")).into_owned();
+        let text = String::from_utf8_lossy(
+            &std::fs::read(path).expect("HUNKIT_CORPUS should name a file"),
+        )
+        .into_owned();
         let is_v4a = hunkit::parse(text.as_bytes(), &OPTIONS).format() == Some(hunkit::Format::V4a);
-        let (unified, v4a) = if is_v4a { (vec![], vec![text]) } else { (vec![text], vec![]) };
-        Corpus { name: "own corpus", unified, v4a }
+        let (unified, v4a) = if is_v4a {
+            (vec![], vec![text])
+        } else {
+            (vec![text], vec![])
+        };
+        Corpus {
+            name: "own corpus",
+            unified,
+            v4a,
+        }
     });
-    [seeded("2 KB", Workload::small()), seeded("30 MB", vec![Workload::large()])].into_iter().chain(own).collect()
+    [
+        seeded("2 KB", Workload::small()),
+        seeded("30 MB", vec![Workload::large()]),
+    ]
+    .into_iter()
+    .chain(own)
+    .collect()
 }
 
 pub fn over(texts: &[String], work: Work) -> usize {
-    texts.iter().map(|text| black_box(work(black_box(text)))).sum()
+    texts
+        .iter()
+        .map(|text| black_box(work(black_box(text))))
+        .sum()
 }
 
 fn added(patch: &Patch<'_>) -> usize {
@@ -64,16 +86,25 @@ pub fn diffy(text: &str) -> usize {
     use diffy::patch_set::{ParseOptions, PatchSet};
     let mut added = 0;
     for file in PatchSet::parse(text, ParseOptions::gitdiff()).flatten() {
-        let lines = file.patch().as_text().into_iter().flat_map(|patch| patch.hunks()).flat_map(|hunk| hunk.lines());
-        added += lines.filter(|line| matches!(line, diffy::Line::Insert(_))).count();
+        let lines = file
+            .patch()
+            .as_text()
+            .into_iter()
+            .flat_map(|patch| patch.hunks())
+            .flat_map(|hunk| hunk.lines());
+        added += lines
+            .filter(|line| matches!(line, diffy::Line::Insert(_)))
+            .count();
     }
     added
 }
 
 pub fn patch_crate(text: &str) -> usize {
     // It panics on input that it cannot read to the end.
-    let patches =
-        std::panic::catch_unwind(|| patch::Patch::from_multiple(text).ok()).ok().flatten().unwrap_or_default();
+    let patches = std::panic::catch_unwind(|| patch::Patch::from_multiple(text).ok())
+        .ok()
+        .flatten()
+        .unwrap_or_default();
     patches
         .iter()
         .flat_map(|patch| &patch.hunks)
@@ -84,7 +115,11 @@ pub fn patch_crate(text: &str) -> usize {
 
 pub fn zenpatch(text: &str) -> usize {
     let actions = zenpatch::parser::text_to_patch::text_to_patch(text).unwrap_or_default();
-    actions.iter().flat_map(|action| &action.chunks).map(|chunk| chunk.ins_lines.len()).sum()
+    actions
+        .iter()
+        .flat_map(|action| &action.chunks)
+        .map(|chunk| chunk.ins_lines.len())
+        .sum()
 }
 
 pub fn newline_count(text: &str) -> usize {

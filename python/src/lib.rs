@@ -29,14 +29,22 @@ impl<'py> FromPyObject<'_, 'py> for Text {
 
     fn extract(value: Borrowed<'_, 'py, PyAny>) -> PyResult<Self> {
         if !value.is_instance_of::<PyString>() {
-            let wrong_type =
-                |_| pyo3::exceptions::PyTypeError::new_err(format!("expected str or bytes, not {}", value.get_type()));
+            let wrong_type = |_| {
+                pyo3::exceptions::PyTypeError::new_err(format!(
+                    "expected str or bytes, not {}",
+                    value.get_type()
+                ))
+            };
             return value.extract().map(Text::Bytes).map_err(wrong_type);
         }
         value.extract().map(Text::Str).or_else(|_| {
             // Lone surrogates stand for bytes that were not UTF-8, or come from broken JSON.
             let encode = |errors| value.call_method1("encode", ("utf-8", errors));
-            Ok(Text::Bytes(encode("surrogateescape").or_else(|_| encode("surrogatepass"))?.extract()?))
+            Ok(Text::Bytes(
+                encode("surrogateescape")
+                    .or_else(|_| encode("surrogatepass"))?
+                    .extract()?,
+            ))
         })
     }
 }
@@ -71,12 +79,19 @@ impl<'py> FromPyObject<'_, 'py> for Files {
             // Arrow pads the dicts of a column to the same keys, with None.
             let documents: Vec<(Text, Option<Text>)> = documents.items()?.extract()?;
             return Ok(Files::Documents(
-                documents.iter().filter_map(|(path, text)| Some((path, text.as_ref()?.as_ref()))).collect(),
+                documents
+                    .iter()
+                    .filter_map(|(path, text)| Some((path, text.as_ref()?.as_ref())))
+                    .collect(),
             ));
         }
         let root: PathBuf = value.extract()?;
         let failed = |error: std::io::Error| {
-            PyOSError::new_err((error.raw_os_error(), error.kind().to_string(), root.clone().into_os_string()))
+            PyOSError::new_err((
+                error.raw_os_error(),
+                error.kind().to_string(),
+                root.clone().into_os_string(),
+            ))
         };
         DiskTree::open(&root).map(Files::Folder).map_err(failed)
     }
@@ -102,15 +117,19 @@ fn report<'py>(py: Python<'py>, report: &Report) -> PyResult<Bound<'py, PyAny>> 
 }
 
 fn refused(py: Python<'_>, refusal: &Refusal) -> PyErr {
-    report(py, refusal.report())
-        .map_or_else(|error| error, |report| PatchError::new_err((refusal.to_string(), report.unbind())))
+    report(py, refusal.report()).map_or_else(
+        |error| error,
+        |report| PatchError::new_err((refusal.to_string(), report.unbind())),
+    )
 }
 
 fn rewritten<'py>(
     py: Python<'py>,
     rewrite: impl Send + FnOnce() -> Result<Rewrite, Refusal>,
 ) -> PyResult<(Bound<'py, PyAny>, Bound<'py, PyAny>)> {
-    let rewrite = py.detach(rewrite).map_err(|refusal| refused(py, &refusal))?;
+    let rewrite = py
+        .detach(rewrite)
+        .map_err(|refusal| refused(py, &refusal))?;
     Ok((string(py, &rewrite.text)?, report(py, &rewrite.report)?))
 }
 
@@ -129,19 +148,37 @@ mod _native {
     }
 
     #[pyfunction]
-    fn stat(py: Python<'_>, reply: Text, files: Option<Files>, options: Options) -> PyResult<Bound<'_, PyAny>> {
+    fn stat(
+        py: Python<'_>,
+        reply: Text,
+        files: Option<Files>,
+        options: Options,
+    ) -> PyResult<Bound<'_, PyAny>> {
         report(
             py,
-            &hunkit::stat(&hunkit::parse(reply.as_ref(), &options.0), files.as_ref().map(Files::tree), &options.0),
+            &hunkit::stat(
+                &hunkit::parse(reply.as_ref(), &options.0),
+                files.as_ref().map(Files::tree),
+                &options.0,
+            ),
         )
     }
 
     #[pyfunction]
-    fn lint(py: Python<'_>, reply: Text, files: Option<Files>, options: Options) -> PyResult<Bound<'_, PyAny>> {
+    fn lint(
+        py: Python<'_>,
+        reply: Text,
+        files: Option<Files>,
+        options: Options,
+    ) -> PyResult<Bound<'_, PyAny>> {
         report(
             py,
             &py.detach(|| {
-                hunkit::lint(&hunkit::parse(reply.as_ref(), &options.0), files.as_ref().map(Files::tree), &options.0)
+                hunkit::lint(
+                    &hunkit::parse(reply.as_ref(), &options.0),
+                    files.as_ref().map(Files::tree),
+                    &options.0,
+                )
             }),
         )
     }
@@ -154,27 +191,57 @@ mod _native {
         options: Options,
     ) -> PyResult<Bound<'_, PyList>> {
         let lint = |(index, reply): (usize, &Text)| {
-            let files = files.get(if files.len() == 1 { 0 } else { index }).and_then(Option::as_ref);
-            hunkit::lint(&hunkit::parse(reply.as_ref(), &options.0), files.map(Files::tree), &options.0)
+            let files = files
+                .get(if files.len() == 1 { 0 } else { index })
+                .and_then(Option::as_ref);
+            hunkit::lint(
+                &hunkit::parse(reply.as_ref(), &options.0),
+                files.map(Files::tree),
+                &options.0,
+            )
         };
         // A pool of its own, because the threads of a shared one do not survive a fork.
-        let pool = rayon::ThreadPoolBuilder::new().build().map_err(|error| PyOSError::new_err(error.to_string()))?;
-        let reports: Vec<_> = py.detach(|| pool.install(|| replies.par_iter().enumerate().map(lint).collect()));
-        PyList::new(py, reports.iter().map(|each| report(py, each)).collect::<PyResult<Vec<_>>>()?)
+        let pool = rayon::ThreadPoolBuilder::new()
+            .build()
+            .map_err(|error| PyOSError::new_err(error.to_string()))?;
+        let reports: Vec<_> =
+            py.detach(|| pool.install(|| replies.par_iter().enumerate().map(lint).collect()));
+        PyList::new(
+            py,
+            reports
+                .iter()
+                .map(|each| report(py, each))
+                .collect::<PyResult<Vec<_>>>()?,
+        )
     }
 
     #[pyfunction]
     fn fix(py: Python<'_>, reply: Text, files: Option<Files>, options: Options) -> Pair<'_> {
         rewritten(py, || {
-            hunkit::fix(&hunkit::parse(reply.as_ref(), &options.0), files.as_ref().map(Files::tree), &options.0)
+            hunkit::fix(
+                &hunkit::parse(reply.as_ref(), &options.0),
+                files.as_ref().map(Files::tree),
+                &options.0,
+            )
         })
     }
 
     #[pyfunction]
-    fn convert<'py>(py: Python<'py>, reply: Text, to: &str, files: Option<Files>, options: Options) -> Pair<'py> {
+    fn convert<'py>(
+        py: Python<'py>,
+        reply: Text,
+        to: &str,
+        files: Option<Files>,
+        options: Options,
+    ) -> Pair<'py> {
         let to: Format = to.parse().map_err(invalid)?;
         rewritten(py, || {
-            hunkit::convert(&hunkit::parse(reply.as_ref(), &options.0), files.as_ref().map(Files::tree), to, &options.0)
+            hunkit::convert(
+                &hunkit::parse(reply.as_ref(), &options.0),
+                files.as_ref().map(Files::tree),
+                to,
+                &options.0,
+            )
         })
     }
 
@@ -186,9 +253,19 @@ mod _native {
 
     /// Returns the report, and the new content of each path that changed (`None` for one that is gone).
     #[pyfunction]
-    fn apply(py: Python<'_>, reply: Text, files: Files, dry_run: bool, options: Options) -> Pair<'_> {
+    fn apply(
+        py: Python<'_>,
+        reply: Text,
+        files: Files,
+        dry_run: bool,
+        options: Options,
+    ) -> Pair<'_> {
         let applied = py.detach(|| {
-            let plan = hunkit::plan(&hunkit::parse(reply.as_ref(), &options.0), files.tree(), &options.0)?;
+            let plan = hunkit::plan(
+                &hunkit::parse(reply.as_ref(), &options.0),
+                files.tree(),
+                &options.0,
+            )?;
             match &files {
                 Files::Folder(tree) if !dry_run => tree.write(&plan).map(|()| plan),
                 _ => Ok(plan),
@@ -196,21 +273,34 @@ mod _native {
         });
         let plan = applied.map_err(|refusal| refused(py, &refusal))?;
         let changes = PyDict::new(py);
-        for change in plan.changes().iter().filter(|change| change.operation() == hunkit::Operation::Move) {
+        for change in plan
+            .changes()
+            .iter()
+            .filter(|change| change.operation() == hunkit::Operation::Move)
+        {
             changes.set_item(string(py, change.from().unwrap_or_default())?, py.None())?;
         }
         for change in plan.changes() {
             changes.set_item(
                 string(py, change.path())?,
-                change.new_content().map(|content| string(py, content)).transpose()?,
+                change
+                    .new_content()
+                    .map(|content| string(py, content))
+                    .transpose()?,
             )?;
         }
         Ok((report(py, plan.report())?, changes.into_any()))
     }
 
     #[pyfunction]
-    fn apply_diff(py: Python<'_>, text: Option<&str>, diff: &str, dialect: &str) -> PyResult<String> {
-        hunkit::apply_diff(text, diff, dialect.parse().map_err(invalid)?).map_err(|refusal| refused(py, &refusal))
+    fn apply_diff(
+        py: Python<'_>,
+        text: Option<&str>,
+        diff: &str,
+        dialect: &str,
+    ) -> PyResult<String> {
+        hunkit::apply_diff(text, diff, dialect.parse().map_err(invalid)?)
+            .map_err(|refusal| refused(py, &refusal))
     }
 
     #[pyfunction]

@@ -9,7 +9,9 @@ use pyo3::types::PyDict;
 pub struct Options(pub hunkit::Options);
 
 fn codes(names: &Bound<'_, PyAny>) -> PyResult<Vec<Code>> {
-    let code = |name: &String| Code::from_name(name).ok_or_else(|| invalid(format!("there is no code `{name}`")));
+    let code = |name: &String| {
+        Code::from_name(name).ok_or_else(|| invalid(format!("there is no code `{name}`")))
+    };
     names.extract::<Vec<String>>()?.iter().map(code).collect()
 }
 
@@ -21,7 +23,11 @@ impl<'py> FromPyObject<'_, 'py> for Options {
         for (key, value) in keywords.cast::<PyDict>()?.iter() {
             match key.extract::<&str>()? {
                 "format" => {
-                    options.format = value.extract::<Option<&str>>()?.map(str::parse).transpose().map_err(invalid)?
+                    options.format = value
+                        .extract::<Option<&str>>()?
+                        .map(str::parse)
+                        .transpose()
+                        .map_err(invalid)?
                 }
                 "dialect" => options.dialect = value.extract::<&str>()?.parse().map_err(invalid)?,
                 "strip" => options.strip = value.extract()?,
@@ -44,7 +50,11 @@ impl<'py> FromPyObject<'_, 'py> for Options {
                     options.policy = Policy::from_json(json.to_string().as_bytes())
                         .map_err(|error| invalid(format!("bad limits: {error}")))?;
                 }
-                other => return Err(PyTypeError::new_err(format!("unexpected keyword argument '{other}'"))),
+                other => {
+                    return Err(PyTypeError::new_err(format!(
+                        "unexpected keyword argument '{other}'"
+                    )));
+                }
             }
         }
         Ok(Self(options))

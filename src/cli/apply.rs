@@ -2,7 +2,9 @@
 
 use super::flags::{Limiting, Output, Reading};
 use super::io::{self, Trouble};
-use super::{Exit, interrupt, render};
+use super::selecting::Selecting;
+use super::{Exit, render};
+use crate::testing::interrupt;
 use crate::{Refusal, Report};
 use std::path::PathBuf;
 
@@ -20,7 +22,7 @@ pub(super) struct Args {
     #[arg(long)]
     fsync: bool,
     /// Print the tool output that answers each call in the input, one JSON object a line
-    #[arg(long, conflicts_with_all = ["json", "dry_run"])]
+    #[arg(long, conflicts_with = "json")]
     reply: bool,
     #[command(flatten)]
     output: Output,
@@ -28,21 +30,32 @@ pub(super) struct Args {
     limiting: Limiting,
     #[command(flatten)]
     reading: Reading,
+    #[command(flatten)]
+    selecting: Selecting,
 }
 
 pub(super) fn run(args: &Args) -> Exit {
     let options = args.limiting.options(&args.reading)?;
     let input = args.patch.as_deref();
     let (tree, reply) = (io::open_root(&args.root)?, io::read_patch(input, &options)?);
-    let patch = crate::parse(&reply, &options);
+    let mut patch = crate::parse(&reply, &options);
+    args.selecting.apply(&mut patch);
     let planned = crate::plan(&patch, &tree, &options);
-    let report = planned.as_ref().map_or_else(Refusal::report, |plan| plan.report());
-    if args.reply && report.tool_outputs(&reply).is_empty() {
-        return Err(Trouble("`--reply` needs a JSON tool call with a `call_id`; nothing was changed".into()));
+    let report = planned
+        .as_ref()
+        .map_or_else(Refusal::report, |plan| plan.report());
+    if args.reply && patch.calls.is_empty() {
+        return Err(Trouble("`--reply` needs a tool call that edits, with an id to answer it by; nothing was changed".into()));
     }
     let finish = |report: &Report| {
         if args.reply {
-            report.tool_outputs(&reply).iter().try_for_each(io::print_json)?;
+            let remark = args
+                .dry_run
+                .then_some("This was a dry run: nothing was changed.");
+            report
+                .answers(&reply, remark)
+                .iter()
+                .try_for_each(io::print_json)?;
             return Ok(render::exit_code(report));
         }
         if report.ok && !args.output.json {
@@ -51,9 +64,19 @@ pub(super) fn run(args: &Args) -> Exit {
         args.output.finish(input, report, None)
     };
     match &planned {
-        Ok(plan) if args.dry_run => args.output.finish(input, report, Some(&plan.to_unified(options.context))),
+        Ok(_) if args.dry_run && args.reply => finish(report),
+        Ok(plan) if args.dry_run => {
+            args.output
+                .finish(input, report, Some(&plan.to_unified(options.context)))
+        }
         Ok(plan) => {
-            match interrupt::deferring(|| if args.fsync { tree.write_synced(plan) } else { tree.write(plan) }) {
+            match interrupt::deferring(|| {
+                if args.fsync {
+                    tree.write_synced(plan)
+                } else {
+                    tree.write(plan)
+                }
+            }) {
                 Ok(()) => finish(report),
                 Err(refusal) => finish(refusal.report()),
             }

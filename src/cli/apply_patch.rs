@@ -1,9 +1,10 @@
 //! The program under the name `apply_patch`: Codex's arguments, output, exit codes and first line of each error.
 
-use super::{interrupt, io};
-use crate::text::printable;
-use crate::tree::{Kind, Source};
-use crate::{Code, Diagnostic, Dialect, DiskTree, FilePatch, Operation, Options, Patch, Report, path};
+use super::io;
+use crate::testing::interrupt;
+use crate::text::{path, printable};
+use crate::tree::{Kind, Tree};
+use crate::{Code, Diagnostic, Dialect, DiskTree, FilePatch, Operation, Options, Patch, Report};
 use std::ffi::OsString;
 use std::io::IsTerminal;
 
@@ -20,15 +21,24 @@ pub(super) fn run(arguments: &[OsString]) -> u8 {
 }
 
 fn apply(arguments: &[OsString]) -> Result<(), (u8, String)> {
-    let dialect = match std::env::var("HUNKIT_DIALECT").ok().filter(|name| !name.is_empty()) {
-        Some(name) => name.parse().map_err(|error| (2, format!("Error: HUNKIT_DIALECT: {error}.")))?,
+    let dialect = match std::env::var("HUNKIT_DIALECT")
+        .ok()
+        .filter(|name| !name.is_empty())
+    {
+        Some(name) => name
+            .parse()
+            .map_err(|error| (2, format!("Error: HUNKIT_DIALECT: {error}.")))?,
         None => Dialect::Codex,
     };
-    let options = Options { dialect, ..Options::default() };
+    let options = Options {
+        dialect,
+        ..Options::default()
+    };
     let text = match arguments {
         [] if std::io::stdin().is_terminal() => return Err((2, USAGE.into())),
         [] => {
-            let unreadable = |why: &str| (1, format!("Error: Failed to read PATCH from stdin.\n{why}"));
+            let unreadable =
+                |why: &str| (1, format!("Error: Failed to read PATCH from stdin.\n{why}"));
             match io::read_patch(None, &options).map_err(|trouble| unreadable(&trouble.0))? {
                 text if text.is_empty() => return Err((2, USAGE.into())),
                 text if dialect == Dialect::Codex && std::str::from_utf8(&text).is_err() => {
@@ -37,15 +47,21 @@ fn apply(arguments: &[OsString]) -> Result<(), (u8, String)> {
                 text => text,
             }
         }
-        [text] => text.to_str().ok_or((1, "Error: apply_patch requires a UTF-8 PATCH argument.".into()))?.into(),
+        [text] => text
+            .to_str()
+            .ok_or((
+                1,
+                "Error: apply_patch requires a UTF-8 PATCH argument.".into(),
+            ))?
+            .into(),
         _ => return Err((2, "Error: apply_patch accepts exactly one argument.".into())),
     };
-    let tree =
-        io::open_root(".".as_ref()).map_err(|trouble| (1, format!("Error: {}", printable(trouble.0.as_bytes()))))?;
+    let tree = io::open_root(".".as_ref())
+        .map_err(|trouble| (1, format!("Error: {}", printable(trouble.0.as_bytes()))))?;
     // Codex takes nothing but an envelope, so its check comes before any search for other formats.
     if dialect == Dialect::Codex
         && text.len() <= options.limits.patch_bytes
-        && let Some(problem) = crate::v4a::strict::codex(&text, 0..text.len())
+        && let Some(problem) = crate::formats::v4a::strict::codex_objection(&text)
     {
         let explanation = crate::stat(&crate::parse(&text, &Options::default()), None, &options);
         let explanation = if explanation.ok {
@@ -53,11 +69,20 @@ fn apply(arguments: &[OsString]) -> Result<(), (u8, String)> {
         } else {
             Some(explanation.to_string())
         };
-        return Err((1, problem.message + &explanation.map_or(String::new(), |text| format!("\n{text}"))));
+        return Err((
+            1,
+            problem.message + &explanation.map_or(String::new(), |text| format!("\n{text}")),
+        ));
     }
     let patch = crate::parse(&text, &options);
     let refused = |report: &Report| {
-        (1, format!("{}{report}", first_line(report, &patch, &tree).map_or(String::new(), |line| line + "\n")))
+        (
+            1,
+            format!(
+                "{}{report}",
+                first_line(report, &patch, &tree).map_or(String::new(), |line| line + "\n")
+            ),
+        )
     };
     let plan = crate::plan(&patch, &tree, &options).map_err(|refusal| refused(refusal.report()))?;
     interrupt::deferring(|| tree.write(&plan)).map_err(|refusal| refused(refusal.report()))?;
@@ -80,8 +105,12 @@ fn summary(patch: &Patch<'_>) -> Vec<u8> {
             out.extend(
                 [
                     &[wanted, b' '],
-                    if is_terminal { printable(file.path()).into_owned().into_bytes() } else { file.path().to_vec() }
-                        .as_slice(),
+                    if is_terminal {
+                        printable(file.path()).into_owned().into_bytes()
+                    } else {
+                        file.path().to_vec()
+                    }
+                    .as_slice(),
                     b"\n",
                 ]
                 .concat(),
@@ -93,7 +122,10 @@ fn summary(patch: &Patch<'_>) -> Vec<u8> {
 
 /// What Codex says in place of the first error, where it has words for it.
 fn first_line(report: &Report, patch: &Patch<'_>, tree: &DiskTree) -> Option<String> {
-    let problem = report.diagnostics.iter().find(|problem| problem.is_error())?;
+    let problem = report
+        .diagnostics
+        .iter()
+        .find(|problem| problem.is_error())?;
     if problem.code == Code::NoPatch {
         return Some("No files were modified.".into());
     }
@@ -102,14 +134,22 @@ fn first_line(report: &Report, patch: &Patch<'_>, tree: &DiskTree) -> Option<Str
         printable(path::normalize(&joined).as_deref().unwrap_or(&joined)).into_owned()
     };
     let subject = absolute(problem.path.as_ref()?.as_bytes());
-    let Some(span) = &problem.span else { return Some(format!("Failed to write file {subject}")) };
-    let file = patch.files().iter().rfind(|file| file.span.start <= span.start)?;
+    let Some(span) = &problem.span else {
+        return Some(format!("Failed to write file {subject}"));
+    };
+    let file = patch
+        .files()
+        .iter()
+        .rfind(|file| file.span.start <= span.start)?;
     let unreadable = |cause: &str| format!("Failed to read file to update {subject}: {cause}");
-    let is_destination =
-        file.operation() == Operation::Add || file.from().is_some_and(|from| absolute(from) != subject);
+    let is_destination = file.operation() == Operation::Add
+        || file.from().is_some_and(|from| absolute(from) != subject);
     Some(match problem.code {
         Code::ContextNotFound => format!("Failed to find expected lines in {subject}:"),
-        Code::AnchorNotFound => format!("Failed to find context '{}' in {subject}", printable(anchor(file, problem)?)),
+        Code::AnchorNotFound => format!(
+            "Failed to find context '{}' in {subject}",
+            printable(anchor(file, problem)?)
+        ),
         Code::FileNotFound | Code::NotAFile if file.operation() == Operation::Delete => {
             format!("Failed to delete file {subject}")
         }

@@ -2,7 +2,7 @@
 
 use super::{Exit, io};
 use crate::Options;
-use crate::internals::workload::Workload;
+use crate::testing::workload::Workload;
 use serde::Serialize;
 use std::hint::black_box;
 use std::path::PathBuf;
@@ -34,18 +34,31 @@ pub(super) fn run(args: &Args) -> Exit {
     let options = Options::default();
     let mut rows = Vec::new();
     for path in &args.patches {
-        rows.push(measure(io::name(Some(path)), &[&io::read_patch(Some(path), &options)?], &options));
+        rows.push(measure(
+            io::name(Some(path)),
+            &[&io::read_patch(Some(path), &options)?],
+            &options,
+        ));
     }
     if args.patches.is_empty() {
-        for (size, works) in [("500 x 2 KB", Workload::small()), ("30 MB", vec![Workload::large()])] {
+        for (size, works) in [
+            ("500 x 2 KB", Workload::small()),
+            ("30 MB", vec![Workload::large()]),
+        ] {
             rows.push(measure(
                 format!("unified, {size}"),
-                &works.iter().map(|work| work.unified.as_bytes()).collect::<Vec<_>>(),
+                &works
+                    .iter()
+                    .map(|work| work.unified.as_bytes())
+                    .collect::<Vec<_>>(),
                 &options,
             ));
             rows.push(measure(
                 format!("V4A, {size}"),
-                &works.iter().map(|work| work.v4a.as_bytes()).collect::<Vec<_>>(),
+                &works
+                    .iter()
+                    .map(|work| work.v4a.as_bytes())
+                    .collect::<Vec<_>>(),
                 &options,
             ));
         }
@@ -53,9 +66,16 @@ pub(super) fn run(args: &Args) -> Exit {
     if args.json {
         return io::print_json(&rows).map(|()| 0);
     }
-    let mut table = format!("{:>12} {:>11} {:>19}  input\n", "bytes", "parse MB/s", "newline count MB/s");
+    let mut table = format!(
+        "{:>12} {:>11} {:>19}  input\n",
+        "bytes", "parse MB/s", "newline count MB/s"
+    );
     for row in &rows {
-        let remark = if row.invalid > 0 { " (has errors; see `hunkit lint`)" } else { "" };
+        let remark = if row.invalid > 0 {
+            " (has errors; see `hunkit lint`)"
+        } else {
+            ""
+        };
         table += &format!(
             "{:>12} {:>11.0} {:>19.0}  {}{remark}\n",
             row.bytes, row.parse_mb_per_s, row.newline_count_mb_per_s, row.name
@@ -70,19 +90,35 @@ fn measure(name: String, patches: &[&[u8]], options: &Options) -> Row {
     let repeats = LEAST_PER_SAMPLE.div_ceil(bytes.max(256));
     let sample = |work: &dyn Fn(&[u8]) -> usize| {
         let start = Instant::now();
-        (0..repeats).flat_map(|_| patches).for_each(|patch| _ = black_box(work(black_box(patch))));
+        (0..repeats)
+            .flat_map(|_| patches)
+            .for_each(|patch| _ = black_box(work(black_box(patch))));
         (bytes * repeats) as f64 / 1e6 / start.elapsed().as_secs_f64().max(1e-9)
     };
     let (mut parsing, mut counting, start) = (Vec::new(), Vec::new(), Instant::now());
     while parsing.len() < 3 || start.elapsed() < TIME_PER_ROW {
-        parsing
-            .push(sample(&|patch| crate::parse(patch, options).files().iter().filter_map(|file| file.added()).sum()));
+        parsing.push(sample(&|patch| {
+            crate::parse(patch, options)
+                .files()
+                .iter()
+                .filter_map(|file| file.added())
+                .sum()
+        }));
         counting.push(sample(&|patch| memchr::memchr_iter(b'\n', patch).count()));
     }
     let [parse_mb_per_s, newline_count_mb_per_s] = [parsing, counting].map(|mut samples| {
         samples.sort_by(f64::total_cmp);
         samples[samples.len() / 2]
     });
-    let invalid = patches.iter().filter(|patch| !crate::parse(patch, options).is_valid()).count();
-    Row { name, bytes, invalid, parse_mb_per_s, newline_count_mb_per_s }
+    let invalid = patches
+        .iter()
+        .filter(|patch| !crate::parse(patch, options).is_valid())
+        .count();
+    Row {
+        name,
+        bytes,
+        invalid,
+        parse_mb_per_s,
+        newline_count_mb_per_s,
+    }
 }

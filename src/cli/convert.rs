@@ -1,6 +1,7 @@
 //! `hunkit convert`.
 
 use super::flags::{Output, Reading, Writing};
+use super::selecting::Selecting;
 use super::{Exit, io};
 use crate::Tree;
 use std::path::PathBuf;
@@ -24,19 +25,34 @@ pub(super) struct Args {
     output: Output,
     #[command(flatten)]
     reading: Reading,
+    #[command(flatten)]
+    selecting: Selecting,
 }
 
 pub(super) fn run(args: &Args) -> Exit {
     let options = args.writing.options(args.reading.options());
     let input = args.patch.as_deref();
     let reply = io::read_patch(input, &options)?;
-    let patch = crate::parse(&reply, &options);
+    let mut patch = crate::parse(&reply, &options);
+    args.selecting.apply(&mut patch);
     let Ok(format) = args.to.parse() else {
-        let mut tree = serde_json::to_vec_pretty(&patch).map_err(io::Trouble::about("cannot write JSON"))?;
+        let mut tree =
+            serde_json::to_vec_pretty(&patch).map_err(io::Trouble::about("cannot write JSON"))?;
         tree.push(b'\n');
-        return args.output.finish(input, &crate::stat(&patch, None, &options), Some(&tree));
+        return args
+            .output
+            .finish(input, &crate::stat(&patch, None, &options), Some(&tree));
     };
-    let tree = (!args.no_files).then(|| io::open_root(&args.root)).transpose()?;
-    args.output
-        .finish_rewrite(input, crate::convert(&patch, tree.as_ref().map(|tree| tree as &dyn Tree), format, &options))
+    let tree = (!args.no_files)
+        .then(|| io::open_root(&args.root))
+        .transpose()?;
+    args.output.finish_rewrite(
+        input,
+        crate::convert(
+            &patch,
+            tree.as_ref().map(|tree| tree as &dyn Tree),
+            format,
+            &options,
+        ),
+    )
 }

@@ -1,7 +1,7 @@
 //! Flags that several subcommands share. A doc comment on a group would replace the subcommand's own in `--help`.
 
 use super::io::{self, Trouble};
-use crate::policy::PolicyFile;
+use crate::check::policy::PolicyFile;
 use crate::{Code, Dialect, Format, Options, Policy, Severity};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, ValueEnum};
@@ -15,21 +15,35 @@ pub(super) const FORMATS: &[&str] = &["unified", "v4a", "ops"];
 
 fn code(name: &str) -> Result<Code, String> {
     Code::from_name(name).ok_or_else(|| {
-        let closest = Code::ALL.iter().min_by_key(|code| strsim::levenshtein(code.name(), name));
-        format!("no such code; the closest is `{}`", closest.map_or("", |code| code.name()))
+        let closest = Code::ALL
+            .iter()
+            .min_by_key(|code| strsim::levenshtein(code.name(), name));
+        format!(
+            "no such code; the closest is `{}`",
+            closest.map_or("", |code| code.name())
+        )
     })
 }
 
 pub(super) fn codes(name: &str) -> Result<Vec<Code>, String> {
-    if name == "all" { Ok(Code::ALL.to_vec()) } else { code(name).map(|code| vec![code]) }
+    if name == "all" {
+        Ok(Code::ALL.to_vec())
+    } else {
+        code(name).map(|code| vec![code])
+    }
 }
 
 fn ignorable_code(name: &str) -> Result<Code, String> {
     let may_warn = |code: &Code| {
         code.severity() != Severity::Error
-            || matches!(code, Code::AlreadyApplied | Code::Unrepresentable | Code::InvalidHeader)
+            || matches!(
+                code,
+                Code::AlreadyApplied | Code::Unrepresentable | Code::InvalidHeader
+            )
     };
-    Some(code(name)?).filter(may_warn).ok_or("an error cannot be ignored".into())
+    Some(code(name)?)
+        .filter(may_warn)
+        .ok_or("an error cannot be ignored".into())
 }
 
 // How a patch is read and placed.
@@ -48,6 +62,12 @@ pub(super) struct Reading {
     /// Undo the patch
     #[arg(short = 'R', long)]
     reverse: bool,
+    /// Take only the last patch of a reply, or the last assistant turn of a conversation
+    #[arg(long)]
+    last: bool,
+    /// Mend the slips whose meaning can be proven, and refuse on any doubt about place
+    #[arg(long)]
+    repair: bool,
     /// Map absolute paths under this folder into the root
     #[arg(long, value_name = "DIR")]
     virtual_root: Option<String>,
@@ -106,6 +126,8 @@ impl Reading {
             dialect: self.dialect,
             strip: self.strip,
             reverse: self.reverse,
+            last: self.last,
+            repair: self.repair,
             virtual_root: self.virtual_root.clone(),
             overwrite: self.overwrite,
             unidiff_zero: self.unidiff_zero,
@@ -130,7 +152,11 @@ pub(super) struct Writing {
 
 impl Writing {
     pub fn options(&self, others: Options) -> Options {
-        Options { lossy: self.lossy, context: self.context, ..others }
+        Options {
+            lossy: self.lossy,
+            context: self.context,
+            ..others
+        }
     }
 }
 
@@ -167,9 +193,8 @@ pub(super) struct Limiting {
 impl Limiting {
     pub fn options(&self, reading: &Reading) -> Result<Options, Trouble> {
         let from_file = match &self.policy {
-            Some(path) => {
-                Policy::from_json(&io::read(Some(path), 16 << 20)?).map_err(Trouble::about(path.display()))?
-            }
+            Some(path) => Policy::from_json(&io::read(Some(path), 16 << 20)?)
+                .map_err(Trouble::about(path.display()))?,
             None => Policy::default(),
         };
         let flags = PolicyFile {
@@ -182,7 +207,12 @@ impl Limiting {
             forbid: self.forbid.clone(),
             ..PolicyFile::default()
         };
-        Ok(Options { policy: from_file.with(&flags).map_err(|error| Trouble(error.to_string()))?, ..reading.options() })
+        Ok(Options {
+            policy: from_file
+                .with(&flags)
+                .map_err(|error| Trouble(error.to_string()))?,
+            ..reading.options()
+        })
     }
 }
 

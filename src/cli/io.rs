@@ -29,7 +29,10 @@ impl Trouble {
 }
 
 fn escaped(text: &[u8]) -> String {
-    text.split_str("\n").map(printable).collect::<Vec<_>>().join("\n")
+    text.split_str("\n")
+        .map(printable)
+        .collect::<Vec<_>>()
+        .join("\n")
 }
 
 fn is_stdin(path: Option<&Path>) -> bool {
@@ -38,20 +41,28 @@ fn is_stdin(path: Option<&Path>) -> bool {
 
 pub(super) fn name(path: Option<&Path>) -> String {
     path.filter(|_| !is_stdin(path))
-        .map_or("<stdin>".into(), |path| printable(path.as_os_str().as_encoded_bytes()).into())
+        .map_or("<stdin>".into(), |path| {
+            printable(path.as_os_str().as_encoded_bytes()).into()
+        })
 }
 
 /// A file, or standard input for `-` or no path.
 pub(super) fn open(path: Option<&Path>) -> Result<File, Trouble> {
     if path.is_none() && io::stdin().is_terminal() {
-        return Err(Trouble("no input: name a file, pipe one in, or pass `-` to type it".into()));
+        return Err(Trouble(
+            "no input: name a file, pipe one in, or pass `-` to type it".into(),
+        ));
     }
     let opened = match path.filter(|_| !is_stdin(path)) {
         Some(path) => File::open(path),
         #[cfg(unix)]
-        None => std::os::fd::AsFd::as_fd(&io::stdin()).try_clone_to_owned().map(File::from),
+        None => std::os::fd::AsFd::as_fd(&io::stdin())
+            .try_clone_to_owned()
+            .map(File::from),
         #[cfg(windows)]
-        None => std::os::windows::io::AsHandle::as_handle(&io::stdin()).try_clone_to_owned().map(File::from),
+        None => std::os::windows::io::AsHandle::as_handle(&io::stdin())
+            .try_clone_to_owned()
+            .map(File::from),
     };
     opened.map_err(Trouble::about(format!("cannot read {}", name(path))))
 }
@@ -61,7 +72,11 @@ pub(super) fn read(path: Option<&Path>, limit: usize) -> Result<Vec<u8>, Trouble
     read_from(&mut open(path)?, path, limit)
 }
 
-pub(super) fn read_from(file: &mut File, path: Option<&Path>, limit: usize) -> Result<Vec<u8>, Trouble> {
+pub(super) fn read_from(
+    file: &mut File,
+    path: Option<&Path>,
+    limit: usize,
+) -> Result<Vec<u8>, Trouble> {
     let size = file.metadata().map_or(0, |metadata| metadata.len());
     let mut bytes = Vec::with_capacity(size.min(limit as u64) as usize + 1);
     file.take(limit as u64 + 1)
@@ -75,7 +90,10 @@ pub(super) fn read_patch(path: Option<&Path>, options: &Options) -> Result<Vec<u
 }
 
 pub(super) fn open_root(root: &Path) -> Result<DiskTree, Trouble> {
-    DiskTree::open(root).map_err(Trouble::about(format!("cannot open the folder {}", root.display())))
+    DiskTree::open(root).map_err(Trouble::about(format!(
+        "cannot open the folder {}",
+        root.display()
+    )))
 }
 
 /// `Ok(false)` once the reader has gone, which is no error.
@@ -83,7 +101,9 @@ pub(super) fn print_while_read(bytes: &[u8]) -> Result<bool, Trouble> {
     let mut out = io::stdout().lock();
     match out.write_all(bytes).and_then(|()| out.flush()) {
         Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(false),
-        written => written.map(|()| true).map_err(Trouble::about("cannot write the output")),
+        written => written
+            .map(|()| true)
+            .map_err(Trouble::about("cannot write the output")),
     }
 }
 
@@ -100,7 +120,9 @@ pub(super) fn print_json(value: &impl serde::Serialize) -> Result<(), Trouble> {
 /// JSON leaves C1 controls and bidirectional marks as they are, so a terminal gets them as `\u` escapes.
 pub(super) fn for_terminal(json: Vec<u8>) -> Vec<u8> {
     if io::stdout().is_terminal() {
-        ascii_json(&json.to_str_lossy(), |character| character.is_control() || crate::text::is_invisible(character))
+        ascii_json(&json.to_str_lossy(), |character| {
+            character.is_control() || crate::text::is_invisible(character)
+        })
     } else {
         json
     }
@@ -111,7 +133,10 @@ pub(super) fn ascii_json(json: &str, is_escaped: impl Fn(char) -> bool) -> Vec<u
     let mut out = Vec::with_capacity(json.len());
     for character in json.chars() {
         if character > '~' && is_escaped(character) {
-            character.encode_utf16(&mut [0; 2]).iter().for_each(|unit| out.extend(format!("\\u{unit:04x}").bytes()));
+            character
+                .encode_utf16(&mut [0; 2])
+                .iter()
+                .for_each(|unit| out.extend(format!("\\u{unit:04x}").bytes()));
         } else {
             out.extend(character.encode_utf8(&mut [0; 4]).bytes());
         }
@@ -126,10 +151,16 @@ pub(super) fn print_patch(patch: &[u8]) -> Result<(), Trouble> {
         return print(patch);
     }
     let mut out = Vec::new();
-    for line in patch.lines_with_terminator().map(|line| line.strip_suffix(b"\n").unwrap_or(line)) {
+    for line in patch
+        .lines_with_terminator()
+        .map(|line| line.strip_suffix(b"\n").unwrap_or(line))
+    {
         let style = match line {
             _ if !is_coloured => Style::new(),
-            _ if ["diff ", "--- ", "+++ ", "*** "].iter().any(|header| line.starts_with(header.as_bytes())) => {
+            _ if ["diff ", "--- ", "+++ ", "*** "]
+                .iter()
+                .any(|header| line.starts_with(header.as_bytes())) =>
+            {
                 Style::new().bold()
             }
             [b'+', ..] => AnsiColor::Green.on_default(),
@@ -151,8 +182,12 @@ pub(super) fn eprint(text: &str) {
 
 /// Hidden unless standard error is a terminal.
 pub(super) fn progress_bar(length: Option<u64>, template: &str) -> indicatif::ProgressBar {
-    let bar = length.map_or_else(indicatif::ProgressBar::no_length, indicatif::ProgressBar::new);
+    let bar = length.map_or_else(
+        indicatif::ProgressBar::no_length,
+        indicatif::ProgressBar::new,
+    );
     bar.with_style(
-        indicatif::ProgressStyle::with_template(template).unwrap_or_else(|_| indicatif::ProgressStyle::default_bar()),
+        indicatif::ProgressStyle::with_template(template)
+            .unwrap_or_else(|_| indicatif::ProgressStyle::default_bar()),
     )
 }

@@ -4,8 +4,8 @@ use super::Exit;
 use super::flags::{self, Limiting, Messages, Output, Reading};
 use super::io::{self, Trouble};
 use super::render::{self, Shown};
-use crate::text::plural;
-use crate::{Code, Options, Report, Severity, Tree};
+use crate::report::render::verdict;
+use crate::{Code, Options, Severity, Tree};
 use std::path::{Path, PathBuf};
 
 #[derive(clap::Args)]
@@ -34,32 +34,60 @@ pub(super) struct Args {
 
 pub(super) fn run(args: &Args) -> Exit {
     if let Some(codes) = &args.explain {
-        return io::print(codes.iter().map(|code| code.explanation()).collect::<Vec<_>>().join("\n").as_bytes())
-            .map(|()| 0);
+        return io::print(
+            codes
+                .iter()
+                .map(|code| code.explanation())
+                .collect::<Vec<_>>()
+                .join("\n")
+                .as_bytes(),
+        )
+        .map(|()| 0);
     }
-    let options = Options { unsafe_fixes: args.unsafe_fixes, ..args.limiting.options(&args.reading)? };
+    let options = Options {
+        unsafe_fixes: args.unsafe_fixes,
+        ..args.limiting.options(&args.reading)?
+    };
     let tree = args.root.as_deref().map(io::open_root).transpose()?;
     let tree = tree.as_ref().map(|tree| tree as &dyn Tree);
     let inputs: Vec<_> = if args.patches.is_empty() {
         vec![None]
     } else {
-        args.patches.iter().map(|path| Some(path.as_path())).collect()
+        args.patches
+            .iter()
+            .map(|path| Some(path.as_path()))
+            .collect()
     };
     if args.fix {
         let [input] = inputs[..] else {
-            return Err(Trouble("`--fix` takes one patch; for many, use `hunkit batch --emit fixed`".into()));
+            return Err(Trouble(
+                "`--fix` takes one patch; for many, use `hunkit batch --emit fixed`".into(),
+            ));
         };
         let reply = io::read_patch(input, &options)?;
-        return args.output.finish_rewrite(input, crate::fix(&crate::parse(&reply, &options), tree, &options));
+        return args.output.finish_rewrite(
+            input,
+            crate::fix(&crate::parse(&reply, &options), tree, &options),
+        );
     }
     let check = |input: Option<&Path>| -> Exit {
         let reply = io::read_patch(input, &options)?;
         let report = crate::lint(&crate::parse(&reply, &options), tree, &options);
-        let (name, style) = (io::name(input), args.output.messages.unwrap_or(Messages::Annotated));
+        let (name, style) = (
+            io::name(input),
+            args.output.messages.unwrap_or(Messages::Annotated),
+        );
         if args.output.json {
-            io::print_json(&Shown { report: &report, source: Some(name), patch: None })?;
+            io::print_json(&Shown {
+                report: &report,
+                source: Some(name),
+                patch: None,
+            })?;
         } else {
-            render::diagnostics(&report, &name, style, Severity::Note)?;
+            render::print_diagnostics(
+                &render::diagnostics(&report, &name, style, Severity::Note),
+                style,
+            )?;
             io::print(verdict(&report, &name).as_bytes())?;
         }
         Ok(render::exit_code(&report))
@@ -69,10 +97,4 @@ pub(super) fn run(args: &Args) -> Exit {
         .map(|input| check(input).unwrap_or_else(|trouble| trouble.report(args.output.json)))
         .max()
         .unwrap_or(0))
-}
-
-fn verdict(report: &Report, name: &str) -> String {
-    let count = |severity| report.diagnostics.iter().filter(|problem| problem.severity == severity).count();
-    let (errors, warnings) = (plural(count(Severity::Error), "error"), plural(count(Severity::Warning), "warning"));
-    format!("{name}: {} ({errors}, {warnings})\n", if report.ok { "ok" } else { "refused" })
 }

@@ -4,19 +4,16 @@ mod apply;
 mod apply_patch;
 mod batch;
 mod bench;
-mod child;
 mod convert;
 mod diff;
 mod flags;
 mod fuzz;
-mod interrupt;
 mod io;
 mod lint;
 mod propose;
 mod render;
+mod selecting;
 mod stat;
-
-pub(crate) use render::annotated;
 
 use clap::{CommandFactory, Parser, Subcommand, ValueEnum};
 use io::Trouble;
@@ -47,25 +44,38 @@ enum Command {
     #[command(after_help = "Example:\n  hunkit apply -C project --dry-run reply.md")]
     Apply(apply::Args),
     /// Rewrite a patch in another format
-    #[command(after_help = "Example:\n  hunkit convert --to unified -C project reply.md > change.diff")]
+    #[command(
+        after_help = "Example:\n  hunkit convert --to unified -C project reply.md > change.diff"
+    )]
     Convert(convert::Args),
     /// Report every problem with a patch, or repair it
-    #[command(after_help = "Example:\n  hunkit lint -C project --max-lines 30 --deny-tests reply.md")]
+    #[command(
+        after_help = "Example:\n  hunkit lint -C project --max-lines 30 --deny-tests reply.md"
+    )]
     Lint(lint::Args),
     /// Count a patch's files and lines
     #[command(after_help = "Example:\n  git diff | hunkit stat --numstat")]
     Stat(stat::Args),
     /// Make a patch from two files or two folders
-    #[command(after_help = "Example:\n  hunkit diff src/app.py rewritten.py | hunkit lint --max-lines 30")]
+    #[command(
+        after_help = "Example:\n  hunkit diff src/app.py rewritten.py | hunkit lint --max-lines 30"
+    )]
     Diff(diff::Args),
     /// Lint JSON Lines of patches, one report a line
-    #[command(after_help = "Example:\n  hunkit batch --summary --max-files 1 predictions.jsonl > reports.jsonl")]
+    #[command(
+        after_help = "Example:\n  hunkit batch --summary --max-files 1 predictions.jsonl > reports.jsonl"
+    )]
     Batch(batch::Args),
     /// Ask a model provider for a diff, and validate it
-    #[command(after_help = "Example:\n  TEACHER_PROVIDER=my_module:generate hunkit propose < request.json")]
+    #[command(
+        after_help = "Example:\n  TEACHER_PROVIDER=my_module:generate hunkit propose < request.json"
+    )]
     Propose(propose::Args),
     /// Make test cases for patch appliers, and compare one against them
-    #[command(subcommand, after_help = "Example:\n  hunkit fuzz compare --format unified -- git apply")]
+    #[command(
+        subcommand,
+        after_help = "Example:\n  hunkit fuzz compare --format unified -- git apply"
+    )]
     Fuzz(fuzz::Command),
     /// Measure parsing speed on your patches, or on built-in ones
     #[command(after_help = "Example:\n  git log -p > history.diff && hunkit bench history.diff")]
@@ -93,11 +103,16 @@ enum Syntax {
 
 /// Runs the command with these arguments, the program's name first, and returns its exit code.
 pub fn run(arguments: Vec<OsString>) -> u8 {
-    let name = arguments.first().and_then(|name| Path::new(name).file_stem());
+    let name = arguments
+        .first()
+        .and_then(|name| Path::new(name).file_stem());
     if name.is_some_and(|name| name == "apply_patch" || name == "applypatch") {
         return apply_patch::run(&arguments[1..]);
     }
-    let wants_json = arguments.iter().take_while(|argument| *argument != "--").any(|argument| argument == "--json");
+    let wants_json = arguments
+        .iter()
+        .take_while(|argument| *argument != "--")
+        .any(|argument| argument == "--json");
     let cli = match Cli::try_parse_from(arguments) {
         Ok(cli) => cli,
         Err(error) => {
@@ -115,8 +130,12 @@ pub fn run(arguments: Vec<OsString>) -> u8 {
         Command::Propose(args) => propose::run(&args),
         Command::Fuzz(command) => fuzz::run(&command),
         Command::Bench(args) => bench::run(&args),
-        Command::Grammar { syntax: Syntax::Lark } => io::print(include_bytes!("../../grammars/v4a.lark")).map(|()| 0),
-        Command::Grammar { syntax: Syntax::Pest } => io::print(include_bytes!("../../grammars/v4a.pest")).map(|()| 0),
+        Command::Grammar {
+            syntax: Syntax::Lark,
+        } => io::print(include_bytes!("../../grammars/v4a.lark")).map(|()| 0),
+        Command::Grammar {
+            syntax: Syntax::Pest,
+        } => io::print(include_bytes!("../../grammars/v4a.pest")).map(|()| 0),
         Command::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Cli::command(), "hunkit", &mut script);

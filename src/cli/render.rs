@@ -1,11 +1,10 @@
-//! Shows a report: annotated source, plain text, GitHub annotations or JSON.
+//! Sends a report and a patch to the right streams, in the style asked for.
 
 use super::flags::{Messages, Output};
 use super::{Exit, io};
-use crate::ast::Text;
-use crate::text::printable;
+use crate::patch::Text;
+use crate::report::render::{annotated, github};
 use crate::{Diagnostic, Refusal, Report, Rewrite, Severity};
-use annotate_snippets::{AnnotationKind, Level, Renderer, Snippet};
 use serde::Serialize;
 use std::io::IsTerminal;
 use std::path::Path;
@@ -23,19 +22,43 @@ pub(super) struct Shown<'a> {
 }
 
 pub(super) fn exit_code(report: &Report) -> u8 {
-    let is_environmental = |problem: &Diagnostic| problem.is_error() && problem.code.is_environmental();
-    if report.diagnostics.iter().any(is_environmental) { 2 } else { u8::from(!report.ok) }
+    let is_environmental =
+        |problem: &Diagnostic| problem.is_error() && problem.code.is_environmental();
+    if report.diagnostics.iter().any(is_environmental) {
+        2
+    } else {
+        u8::from(!report.ok)
+    }
 }
 
 impl Output {
     /// Shows the diagnostics and any patch, and gives the exit code. Notes are left to `lint` and JSON.
     pub fn finish(&self, input: Option<&Path>, report: &Report, patch: Option<&[u8]>) -> Exit {
         if self.json {
-            io::print_json(&Shown { report, source: None, patch: patch.map(Text) })?;
+            io::print_json(&Shown {
+                report,
+                source: None,
+                patch: patch.map(Text),
+            })?;
         } else {
-            let default = if std::io::stderr().is_terminal() { Messages::Annotated } else { Messages::Plain };
-            let least = if report.ok { Severity::Warning } else { Severity::Error };
-            diagnostics(report, &io::name(input), self.messages.unwrap_or(default), least)?;
+            let default = if std::io::stderr().is_terminal() {
+                Messages::Annotated
+            } else {
+                Messages::Plain
+            };
+            let least = if report.ok {
+                Severity::Warning
+            } else {
+                Severity::Error
+            };
+            let style = self.messages.unwrap_or(default);
+            let text = diagnostics(report, &io::name(input), style, least);
+            // Annotations must never end up inside a patch that is being piped on.
+            if patch.is_some() {
+                io::eprint(&text);
+            } else {
+                print_diagnostics(&text, style)?;
+            }
             patch.map_or(Ok(()), io::print_patch)?;
         }
         Ok(exit_code(report))
@@ -49,57 +72,24 @@ impl Output {
     }
 }
 
-pub(super) fn diagnostics(report: &Report, name: &str, style: Messages, least: Severity) -> Result<(), io::Trouble> {
+pub(super) fn diagnostics(report: &Report, name: &str, style: Messages, least: Severity) -> String {
     let render = |problem| match style {
         Messages::Annotated => annotated(problem, name) + "\n\n",
         Messages::Plain => format!("{problem}\n"),
         Messages::Github => github(problem, name),
     };
-    let text: String = report.diagnostics.iter().filter(|problem| problem.severity >= least).map(render).collect();
+    report
+        .diagnostics
+        .iter()
+        .filter(|problem| problem.severity >= least)
+        .map(render)
+        .collect()
+}
+
+pub(super) fn print_diagnostics(text: &str, style: Messages) -> Result<(), io::Trouble> {
     if style == Messages::Github {
         return io::print(text.as_bytes());
     }
-    io::eprint(&text);
+    io::eprint(text);
     Ok(())
-}
-
-/// One diagnostic as a compiler shows it, in colour.
-pub(crate) fn annotated(problem: &Diagnostic, name: &str) -> String {
-    let level = match problem.severity {
-        Severity::Error => Level::ERROR,
-        Severity::Warning => Level::WARNING,
-        Severity::Note => Level::NOTE,
-    };
-    let snippet = problem.snippet.as_ref().map(|(line, marked)| {
-        Snippet::source(line)
-            .line_start(problem.line)
-            .path(name)
-            .annotation(AnnotationKind::Primary.span(marked.clone()))
-    });
-    let evidence = Some(problem.evidence().join("\n")).filter(|evidence| !evidence.is_empty());
-    let group = level
-        .primary_title(problem.subject() + &problem.message)
-        .id(problem.code.name())
-        .elements(snippet)
-        .elements(evidence.map(|evidence| Level::NOTE.message(evidence)))
-        .elements(problem.help.as_ref().map(|help| Level::HELP.message(help)));
-    Renderer::styled().render(&[group])
-}
-
-fn github(problem: &Diagnostic, name: &str) -> String {
-    let data = |text: &str| text.replace('%', "%25").replace('\r', "%0D").replace('\n', "%0A");
-    let level = if problem.severity == Severity::Note { "notice".into() } else { problem.severity.to_string() };
-    let file = data(&printable(name.as_bytes())).replace(':', "%3A").replace(',', "%2C");
-    let lines: Vec<_> = [problem.subject() + &problem.message]
-        .into_iter()
-        .chain(problem.evidence())
-        .chain(problem.help.clone())
-        .collect();
-    format!(
-        "::{level} file={file},line={},col={},title={}::{}\n",
-        problem.line,
-        problem.column,
-        problem.code,
-        data(&lines.join("\n"))
-    )
 }

@@ -2,8 +2,9 @@
 
 use super::flags::{Output, Reading};
 use super::{Exit, io};
-use crate::text::plural;
-use crate::{Report, Tree, count};
+use crate::Tree;
+use crate::patch::count;
+use crate::report::render::table;
 use std::path::PathBuf;
 
 #[derive(clap::Args)]
@@ -28,31 +29,29 @@ pub(super) fn run(args: &Args) -> Exit {
     let tree = args.root.as_deref().map(io::open_root).transpose()?;
     let mut file = io::open(input)?;
     #[cfg(unix)]
-    if let Some(lines) = (args.numstat && tree.is_none()).then(|| crate::sweep::numstat(&mut file, &options)).flatten()
+    if args.numstat
+        && tree.is_none()
+        && let Some(lines) = crate::reply::windows::numstat(&mut file, &options.reading())
     {
         return io::print(&lines).map(|()| 0);
     }
     let reply = io::read_from(&mut file, input, options.limits.capped().patch_bytes)?;
     let patch = crate::parse(&reply, &options);
-    let report = crate::stat(&patch, tree.as_ref().map(|tree| tree as &dyn Tree), &options);
+    let report = crate::stat(
+        &patch,
+        tree.as_ref().map(|tree| tree as &dyn Tree),
+        &options,
+    );
     if args.numstat {
         let mut lines = Vec::new();
-        patch.files().iter().zip(&report.files).for_each(|(file, stat)| count::numstat(&mut lines, file, stat.removed));
+        patch
+            .files()
+            .iter()
+            .zip(&report.files)
+            .for_each(|(file, stat)| count::numstat(&mut lines, file, stat.removed));
         io::print(&lines)?;
     } else if !args.output.json && !report.files.is_empty() {
         io::print(table(&report).as_bytes())?;
     }
     args.output.finish(input, &report, None)
-}
-
-fn table(report: &Report) -> String {
-    let signed = |sign: char, count: Option<usize>| count.map_or(format!("{sign}?"), |count| format!("{sign}{count}"));
-    let listing = report.listing();
-    let rows = report.files.iter().zip(listing.lines());
-    let rows: String = rows
-        .map(|(file, name)| format!("{:>7} {:>7}  {name}\n", signed('+', file.added), signed('-', file.removed)))
-        .collect();
-    let totals = &report.totals;
-    let sums = format!("{:>7} {:>7}", signed('+', Some(totals.added)), signed('-', totals.removed));
-    format!("{rows}{sums}  in {}, {}\n", plural(totals.files, "file"), plural(totals.hunks, "hunk"))
 }

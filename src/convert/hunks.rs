@@ -1,10 +1,9 @@
 //! Makes hunks from a file's old and new content.
 
-use super::edits::{self, Edit};
-use crate::ast::{BodySyntax, Counts, Hunk, Line, LineKind, StatedRanges};
-use crate::locate::{Finder, Rung};
+use crate::patch::{BodySyntax, Counts, Hunk, Line, LineKind, StatedRanges};
+use crate::place::{Finder, Rung};
+use crate::text::diff::{self, Edit};
 use crate::text::{FileLines, without_bom};
-use crate::{unified, v4a};
 use std::borrow::Cow;
 use std::ops::Range;
 
@@ -21,24 +20,33 @@ impl<'a> Comparison<'a> {
     /// `view` picks the part of a line that is compared.
     fn new(old: &'a [u8], new: &'a [u8], view: impl Fn(&FileLines<'a>, usize) -> &'a [u8]) -> Self {
         let (old, new) = (FileLines::new(old), FileLines::new(new));
-        let whole = Edit { old: 0..old.len(), new: 0..new.len() };
-        Self { edits: edits::between(|line| view(&old, line), |line| view(&new, line), whole), old, new }
+        let whole = Edit {
+            old: 0..old.len(),
+            new: 0..new.len(),
+        };
+        Self {
+            edits: diff::between(|line| view(&old, line), |line| view(&new, line), whole),
+            old,
+            new,
+        }
     }
 
     /// Edits that are too close for each to have its own context.
     fn groups(&self, context: usize) -> impl Iterator<Item = &[Edit]> {
-        self.edits.chunk_by(move |a, b| b.old.start - a.old.end <= context.saturating_mul(2))
+        self.edits
+            .chunk_by(move |a, b| b.old.start - a.old.end <= context.saturating_mul(2))
     }
 
     fn hunk(&self, group: &[Edit], lines: Range<usize>, syntax: BodySyntax) -> Hunk<'static> {
-        let write = if syntax == BodySyntax::Unified { unified::write::line } else { v4a::write::line };
         let room = |file: &FileLines<'_>, lines: &Range<usize>| {
             file.offset(lines.end) - file.offset(lines.start) + lines.len()
         };
         let added: usize = group.iter().map(|edit| room(&self.new, &edit.new)).sum();
         let mut body = Vec::with_capacity(room(&self.old, &lines) + added);
         let mut put = |kind, file: &FileLines<'_>, range: Range<usize>| {
-            range.clone().for_each(|line| write(&mut body, Line::from_file(kind, file.raw(line))));
+            range
+                .clone()
+                .for_each(|line| Line::from_file(kind, file.raw(line)).write(&mut body, syntax));
             range.len()
         };
         let (mut counts, mut at) = (Counts::default(), lines.start);
@@ -49,7 +57,7 @@ impl<'a> Comparison<'a> {
             at = edit.old.end;
         }
         counts.context += put(LineKind::Context, &self.old, at..lines.end);
-        Hunk::new(syntax, Cow::Owned(body), 0, 0, counts)
+        Hunk::read(syntax, Cow::Owned(body), 0, 0, counts)
     }
 }
 
@@ -61,13 +69,21 @@ pub(super) fn unified(old: &[u8], new: &[u8], context: usize) -> Vec<Hunk<'stati
     let comparison = Comparison::new(old, new, FileLines::raw);
     let hunk = |group: &[Edit]| {
         let changed = changed(group);
-        let lines =
-            changed.start.saturating_sub(context)..comparison.old.len().min(changed.end.saturating_add(context));
+        let lines = changed.start.saturating_sub(context)
+            ..comparison
+                .old
+                .len()
+                .min(changed.end.saturating_add(context));
         let new_start = group[0].new.start - (changed.start - lines.start);
         let mut hunk = comparison.hunk(group, lines.clone(), BodySyntax::Unified);
         let (old_count, new_count) = (hunk.counts().old(), hunk.counts().new_side());
         let (old_start, new_start) = (lines.start + old_count.min(1), new_start + new_count.min(1));
-        hunk.set_stated(Some(StatedRanges { old_start, old_count, new_start, new_count }));
+        hunk.set_stated(Some(StatedRanges {
+            old_start,
+            old_count,
+            new_start,
+            new_count,
+        }));
         hunk
     };
     comparison.groups(context).map(hunk).collect()
@@ -84,15 +100,27 @@ pub(super) fn v4a(old: &[u8], new: &[u8], context: usize) -> Vec<Hunk<'static>> 
     let mut hunks = Vec::with_capacity(groups.len());
     for (index, group) in groups.iter().enumerate() {
         let core = changed(group);
-        let limit = groups.get(index + 1).map_or(comparison.old.len(), |next| changed(next).start - context);
+        let limit = groups
+            .get(index + 1)
+            .map_or(comparison.old.len(), |next| changed(next).start - context);
         let mut width = context;
         let (lines, end_of_file) = loop {
             let below = width.min(context.max(MOST_CONTEXT_FOR_UNIQUENESS));
             let lines = core.start.saturating_sub(width).max(cursor)..limit.min(core.end + below);
-            let block: Vec<_> = (lines.start..lines.end.min(length)).map(|line| searched.text(line)).collect();
-            let is_first = block.is_empty() || finder.first(&block, Rung::Exact, cursor..lines.start).is_none();
+            let block: Vec<_> = (lines.start..lines.end.min(length))
+                .map(|line| searched.text(line))
+                .collect();
+            let is_first = block.is_empty()
+                || finder
+                    .first(&block, Rung::Exact, cursor..lines.start)
+                    .is_none();
             let is_settled = width >= MOST_CONTEXT_FOR_UNIQUENESS || lines == (cursor..limit);
-            if is_first && (is_settled || finder.first(&block, Rung::Exact, lines.start + 1..length).is_none()) {
+            if is_first
+                && (is_settled
+                    || finder
+                        .first(&block, Rung::Exact, lines.start + 1..length)
+                        .is_none())
+            {
                 break (lines, false);
             } else if lines.end == length {
                 break (lines, true);

@@ -1,23 +1,30 @@
 //! Rewriting a patch in another format, and making one from two trees.
 
-mod edits;
 mod hunks;
 mod to_v4a;
+mod trees;
 mod without_files;
 
-pub(crate) use without_files::lost_in_writing;
+pub(crate) use trees::diff;
+pub(crate) use without_files::{lost_in_writing, write as without_files};
 
-use crate::ast::{FilePatch, Format, Header, Mode, Patch};
-use crate::diagnostic::{Code, Diagnostic, Severity};
-use crate::options::Options;
-use crate::parse::parse;
-use crate::plan::{self, Change, Plan, Replacement};
-use crate::report::{Refusal, Report};
-use crate::text::{is_binary, without_bom};
-use crate::tree::{Listing, Tree};
-use crate::{count, ops, unified, v4a};
+use crate::formats::unified;
+use crate::patch::{Dialect, FilePatch, Mode, Semantics, count};
+use crate::plan::{Change, Outcome, Plan};
+use crate::report::{Code, Diagnostic, FileStat, Format, Refusal, Report, Severity};
+use crate::text::limits::Limits;
+use crate::text::{count_lines, is_binary, without_bom};
 use std::borrow::Cow;
-use std::iter::Peekable;
+
+/// What writing a patch depends on.
+#[derive(Clone, Copy)]
+pub(crate) struct Settings {
+    pub context: usize,
+    pub lossy: bool,
+    /// The dialect that will read the result.
+    pub dialect: Dialect,
+    pub limits: Limits,
+}
 
 /// A patch that hunkit wrote.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -29,149 +36,100 @@ pub struct Rewrite {
     pub report: Report,
 }
 
-/// Rewrites `patch` in another format.
-///
-/// With a tree, the result has true line numbers and context. Without one, it keeps the patch's own lines,
-/// with right counts, and line numbers are estimates. What the format cannot say is an error unless
-/// [`Options::lossy`] is set.
-///
-/// ```
-/// use hunkit::{Format, MemoryTree, Options};
-///
-/// let tree = MemoryTree::from_iter([("a.txt", "one\ntwo\n")]);
-/// let options = Options::default();
-/// let patch = hunkit::parse(b"*** Begin Patch\n*** Update File: a.txt\n-two\n+2\n*** End Patch\n", &options);
-/// let diff = hunkit::convert(&patch, Some(&tree), Format::Unified, &options)?;
-/// assert!(diff.text.ends_with(b"@@ -1,2 +1,2 @@\n one\n-two\n+2\n"));
-/// # Ok::<(), hunkit::Refusal>(())
-/// ```
-pub fn convert(patch: &Patch<'_>, tree: Option<&dyn Tree>, to: Format, options: &Options) -> Result<Rewrite, Refusal> {
-    let mut assessed = plan::assess(patch, tree, options);
-    let mut text = Vec::new();
-    if let Some((changes, replacements)) = &assessed.outcome {
-        text = write_changes(changes, replacements, to, options, &mut assessed.diagnostics);
-    } else if tree.is_none() && patch.is_valid() {
-        text = without_files::write(patch, to, options, &mut assessed.diagnostics);
-    }
-    Rewrite { text, report: Report::new(patch, assessed.stats, assessed.diagnostics, options) }.unless_refused()
-}
-
-/// The patch that turns `old` into `new`. Renames are not detected, and `.git` is left out.
-///
-/// ```
-/// use hunkit::{Format, MemoryTree};
-///
-/// let (old, new) = (MemoryTree::from_iter([("a", "1\n")]), MemoryTree::from_iter([("a", "2\n")]));
-/// let patch = hunkit::diff(&old, &new, Format::V4a, &Default::default())?;
-/// assert_eq!(patch.text, b"*** Begin Patch\n*** Update File: a\n@@\n-1\n+2\n*** End Patch\n");
-/// # Ok::<(), hunkit::Refusal>(())
-/// ```
-pub fn diff(old: &dyn Tree, new: &dyn Tree, to: Format, options: &Options) -> Result<Rewrite, Refusal> {
-    let replacements = differences(old, new, options).map_err(|problem| Refusal::new(Report::of_failure(*problem)))?;
-    let changes: Vec<_> = replacements.iter().cloned().flat_map(Replacement::into_changes).collect();
-    let mut problems = Vec::new();
-    let text = write_changes(&changes, &replacements, to, options, &mut problems);
-    let reading = Options { limits: options.limits, dialect: to_v4a::reader(to, options), ..Options::default() };
-    let patch = Patch { format: Some(to), ..parse(&text, &reading) };
-    let mut stats: Vec<_> = patch.files.iter().map(count::file_stat).collect();
-    for (file, stat) in patch.files.iter().zip(&mut stats).filter(|(file, _)| file.is_blind_delete()) {
-        stat.removed = old.read(&file.path, usize::MAX >> 1).ok().map(|file| crate::text::count_lines(&file.content));
-    }
-    let report = Report::new(&patch, stats, problems, options);
-    Rewrite { text, report }.unless_refused()
-}
-
-fn differences<'t>(
-    old: &'t dyn Tree,
-    new: &'t dyn Tree,
-    options: &Options,
-) -> Result<Vec<Replacement>, Box<Diagnostic>> {
-    let limit = options.limits.capped().file_bytes;
-    let listed = |tree: &'t dyn Tree| tree.all(limit).map_err(|error| plan::unreadable(b".", &error, limit));
-    let (mut old, mut new) = (listed(old)?.peekable(), listed(new)?.peekable());
-    let mut replacements = Vec::new();
-    while let Some(path) = old.peek().into_iter().chain(new.peek()).map(|(path, _)| path).min().cloned() {
-        let take = |listing: &mut Peekable<Listing<'_>>| match listing.next_if(|(next, _)| *next == path) {
-            None => Ok(None),
-            Some((_, Ok(None))) => {
-                Err(Diagnostic::new(Code::NotAFile, "the path is a FIFO, socket or device").in_file(&path).into())
-            }
-            Some((_, read)) => read.map_err(|error| plan::unreadable(&path, &error, limit)),
-        };
-        let (before, after) = (take(&mut old)?, take(&mut new)?);
-        if !Replacement::are_same(before.as_ref(), after.as_ref()) {
-            replacements.push(Replacement { path, before, after });
-        }
-    }
-    Ok(replacements)
-}
-
 impl Rewrite {
-    pub(crate) fn unless_refused(self) -> Result<Self, Refusal> {
-        if self.report.ok { Ok(self) } else { Err(Refusal::new(self.report)) }
+    pub(crate) fn unless_refused(text: Vec<u8>, report: Report) -> Result<Self, Refusal> {
+        if report.ok {
+            Ok(Self { text, report })
+        } else {
+            Err(Refusal::new(report))
+        }
     }
 }
 
 impl Plan {
     /// The plan as a git diff with `context` lines around each change: a preview of what writing it would do.
     pub fn to_unified(&self, context: usize) -> Vec<u8> {
-        to_unified(&self.changes, context)
+        to_unified(self.changes(), context).text
     }
 }
 
-pub(crate) fn write_changes(
-    changes: &[Change],
-    replacements: &[Replacement],
+/// A patch's text, and the counts of its sections.
+#[derive(Default)]
+pub(crate) struct Written {
+    pub text: Vec<u8>,
+    stats: Vec<FileStat>,
+}
+
+impl Written {
+    fn count(&mut self, file: &FilePatch<'_>, change: &Change) {
+        let mut stat = count::file_stat(file);
+        if file.is_blind_delete() {
+            stat.removed = change.old_content().map(count_lines);
+        }
+        self.stats.push(stat);
+    }
+}
+
+pub(crate) fn write_outcome(
+    outcome: &Outcome,
     to: Format,
-    options: &Options,
+    settings: &Settings,
     problems: &mut Vec<Diagnostic>,
-) -> Vec<u8> {
+) -> Written {
     match to {
-        Format::Unified => to_unified(changes, options.context),
-        _ => to_v4a::write(changes, replacements, to, options, problems),
+        Format::Unified => to_unified(&outcome.changes, settings.context),
+        Format::V4a | Format::Ops => to_v4a::write(outcome, to, settings, problems),
     }
 }
 
-/// Writes sections as they are.
-pub(crate) fn write_files(files: &[FilePatch<'_>], to: Format) -> Vec<u8> {
-    match to {
-        _ if files.is_empty() => Vec::new(),
-        Format::Unified => unified::write::diff(files),
-        Format::V4a => v4a::write::envelope(files),
-        Format::Ops => ops::write(files),
-    }
-}
-
-fn section(change: &Change, header: Header) -> FilePatch<'_> {
+fn section(change: &Change, semantics: Semantics) -> FilePatch<'_> {
     let (old_mode, new_mode) = change.modes();
-    let file = FilePatch::new(change.operation, Cow::Borrowed(&change.path), header, 0..0);
-    FilePatch { from: change.from().map(Cow::Borrowed), old_mode, new_mode, ..file }
+    let file = FilePatch::new(
+        change.operation,
+        Cow::Borrowed(&change.path),
+        semantics,
+        0..0,
+    );
+    FilePatch {
+        from: change.from().map(Cow::Borrowed),
+        old_mode,
+        new_mode,
+        ..file
+    }
 }
 
-fn to_unified(changes: &[Change], context: usize) -> Vec<u8> {
-    let mut out = Vec::new();
+fn to_unified(changes: &[Change], context: usize) -> Written {
+    let mut written = Written::default();
     for change in changes {
-        let mut file = section(change, Header::Git);
-        let (old, new) = (change.old_content().unwrap_or_default(), change.new_content().unwrap_or_default());
-        if old != new && (is_binary(old) || is_binary(new)) && file.new_mode != Some(Mode::Symlink) {
-            file.binary = Some(Box::new(unified::binary::between(change.old_content(), change.new_content())));
+        let mut file = section(change, Semantics::GIT_DIFF);
+        let (old, new) = (
+            change.old_content().unwrap_or_default(),
+            change.new_content().unwrap_or_default(),
+        );
+        let has_binary_side = is_binary(old) || is_binary(new);
+        if has_binary_side && old != new && file.new_mode != Some(Mode::Symlink) {
+            file.binary = Some(Box::new(unified::binary::between(
+                change.old_content(),
+                change.new_content(),
+            )));
         } else {
             // Without context, an insertion above a BOM could not be told from one below it.
-            file.hunks = hunks::unified(old, new, context.max(usize::from(without_bom(old).len() < old.len())));
+            let has_bom = without_bom(old).len() < old.len();
+            file.hunks = hunks::unified(old, new, context.max(usize::from(has_bom)));
         }
-        unified::write::section(&mut out, &file);
+        unified::write::section(&mut written.text, &file);
+        written.count(&file, change);
     }
-    out
+    written
 }
 
-fn unrepresentable(path: &[u8], what: &str, to: Format, options: &Options) -> Diagnostic {
-    let name = match to {
-        Format::Ops => "an operation",
-        Format::Unified => "a unified diff",
-        Format::V4a => "V4A",
-    };
-    let problem = Diagnostic::new(Code::Unrepresentable, format!("{name} cannot say {what}")).in_file(path);
-    if options.lossy {
+fn unrepresentable(path: &[u8], what: &str, to: Format, settings: &Settings) -> Diagnostic {
+    let problem = Diagnostic::new(
+        Code::Unrepresentable,
+        format!("{} cannot say {what}", to.phrase()),
+    )
+    .in_file(path);
+    if settings.lossy {
         problem.with_severity(Severity::Warning)
     } else {
         problem.help("keep the patch's format, or pass `--lossy` to leave this out")

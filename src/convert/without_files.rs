@@ -1,80 +1,121 @@
 //! Conversion from the patch's own lines, for when the files are not at hand.
 
-use super::to_v4a::is_sayable_name;
-use super::{unrepresentable, write_files};
-use crate::ast::{Dialect, FilePatch, Format, Header, Hunk, LineKind, Mode, Operation, Patch, StatedRanges};
-use crate::diagnostic::{Code, Diagnostic};
-use crate::options::Options;
-use crate::parse::parse;
-use crate::path;
-use crate::text::Ending;
+use super::{Settings, unrepresentable};
+use crate::formats::{self, operations, v4a};
+use crate::patch::{Dialect, FilePatch, Hunk, LineKind, Mode, Operation, Patch, StatedRanges};
+use crate::report::{Code, Diagnostic, Format};
+use crate::text::{Ending, path};
 use bstr::ByteSlice;
+use foldhash::HashSet;
 use std::borrow::Cow;
 
-pub(super) fn write(patch: &Patch<'_>, to: Format, options: &Options, problems: &mut Vec<Diagnostic>) -> Vec<u8> {
+pub(crate) fn write(
+    patch: &Patch<'_>,
+    to: Format,
+    virtual_root: Option<&str>,
+    settings: &Settings,
+    problems: &mut Vec<Diagnostic>,
+) -> Vec<u8> {
     let mut files = patch.files.clone();
-    for name in files.iter_mut().flat_map(|file| file.from.iter_mut().chain([&mut file.path])) {
-        if let Ok(relative) = path::checked(name, options.virtual_root.as_deref()) {
+    for name in files.iter_mut().flat_map(FilePatch::names_mut) {
+        if let Ok(relative) = path::checked(name, virtual_root) {
             *name = Cow::Owned(relative.into_owned());
         }
     }
-    let is_from_unified = patch.format == Some(Format::Unified);
-    let is_edited =
-        |file: &FilePatch<'_>| file.operation != Operation::Add && (!file.hunks.is_empty() || file.is_blind_delete());
-    if (is_from_unified || to == Format::Unified) && files.iter().any(is_edited) {
-        let why = match to {
-            Format::Unified if files.iter().any(FilePatch::is_blind_delete) => {
-                "line numbers are estimates, and deleted files are not listed"
-            }
-            Format::Unified => "line numbers are estimates",
-            _ => "nothing shows that each hunk's context picks out the right place",
-        };
-        problems.push(Diagnostic::new(Code::EstimatedLines, format!("the files were not read, so {why}")));
-    }
-    if to == Format::Unified {
-        for (index, file) in files.iter_mut().enumerate() {
-            // Each V4A section sees the result of the last, as each commit of a series does.
-            file.commit = if is_from_unified { file.commit } else { index };
-            number(file);
-        }
-        files
-            .retain(|file| file.operation != Operation::Update || !file.hunks.is_empty() || file.header == Header::Git);
-    } else if is_from_unified {
-        let sources: foldhash::HashSet<_> = patch.files.iter().filter_map(FilePatch::from).collect();
-        let mut originals = patch.files.iter();
-        files.retain_mut(|file| {
-            let is_tangled = originals.next().is_some_and(|file| sources.contains(file.path()));
-            let (lost, is_kept) = strip_for_v4a(file, is_tangled);
-            problems.extend(
-                lost.into_iter().map(|what| unrepresentable(&file.path, what, to, options).at(file.span.clone())),
-            );
-            is_kept
-        });
+    let mut lose = |file: &FilePatch<'_>, what: &str| {
+        problems.push(unrepresentable(&file.path, what, to, settings).at(file.span.clone()))
+    };
+    let doubt = match to {
+        Format::Unified => for_unified(&mut files),
+        Format::V4a | Format::Ops => for_v4a(&mut files, to, patch.dialect, &mut lose),
+    };
+    problems.extend(doubt.map(|why| {
+        Diagnostic::new(
+            Code::EstimatedLines,
+            format!("the files were not read, so {why}"),
+        )
+    }));
+    formats::write(&files, to)
+}
+
+fn edits_lines(file: &FilePatch<'_>) -> bool {
+    file.operation != Operation::Add && !file.hunks.is_empty()
+}
+
+/// Returns what is left in doubt.
+fn for_unified(files: &mut Vec<FilePatch<'_>>) -> Option<&'static str> {
+    let doubt = if files.iter().any(FilePatch::is_blind_delete) {
+        Some("line numbers are estimates, and deleted files are not listed")
     } else {
-        files.retain(|file| {
-            let lost = lost_in_writing(file, to, patch.dialect);
-            problems.extend(lost.map(|what| unrepresentable(&file.path, what, to, options).at(file.span.clone())));
-            lost.is_none()
-        });
+        files
+            .iter()
+            .any(edits_lines)
+            .then_some("line numbers are estimates")
+    };
+    for (index, file) in files.iter_mut().enumerate() {
+        // A section that sees the result of the last is a commit of its own.
+        if !file.semantics.is_exact {
+            file.commit = index;
+        }
+        number(file);
     }
-    write_files(&files, to)
+    let says_nothing =
+        |file: &FilePatch<'_>| file.operation == Operation::Update && file.hunks.is_empty();
+    files.retain(|file| !says_nothing(file) || file.semantics.reads_commit_start);
+    doubt
+}
+
+/// Returns what is left in doubt.
+fn for_v4a(
+    files: &mut Vec<FilePatch<'_>>,
+    to: Format,
+    dialect: Dialect,
+    lose: &mut dyn FnMut(&FilePatch<'_>, &str),
+) -> Option<&'static str> {
+    let loses_numbers = files
+        .iter()
+        .any(|file| file.semantics.is_exact && edits_lines(file));
+    let sources: HashSet<_> = files
+        .iter()
+        .filter_map(FilePatch::from)
+        .map(Vec::from)
+        .collect();
+    files.retain_mut(|file| {
+        if !file.semantics.is_exact {
+            return lost_in_writing(file, to, dialect)
+                .inspect(|what| lose(file, what))
+                .is_none();
+        }
+        if let Some(what) = unsayable_in_v4a(file, sources.contains(file.path())) {
+            lose(file, what);
+            return false;
+        }
+        for what in strip_for_v4a(file) {
+            lose(file, what);
+        }
+        file.operation != Operation::Update || !file.hunks.is_empty()
+    });
+    loses_numbers.then_some("nothing shows that each hunk's context picks out the right place")
 }
 
 /// What would be read back wrongly from a V4A section or an operation. Names from JSON or a `cd` can be anything.
-pub(crate) fn lost_in_writing(file: &FilePatch<'_>, to: Format, dialect: Dialect) -> Option<&'static str> {
-    if to == Format::Ops && file.hunks.iter().any(|hunk| !hunk.body().is_utf8()) {
+pub(crate) fn lost_in_writing(
+    file: &FilePatch<'_>,
+    to: Format,
+    dialect: Dialect,
+) -> Option<&'static str> {
+    let is_json = to == Format::Ops;
+    if is_json && file.hunks.iter().any(|hunk| !hunk.body().is_utf8()) {
         return Some("lines that are not UTF-8");
-    } else if has_sayable_names(file) {
-        return None;
     }
-    let text = write_files(std::slice::from_ref(file), to);
-    let again = parse(&text, &Options { dialect, ..Options::default() });
-    let is_same = matches!(again.files(), [read] if (read.path(), read.from()) == (file.path(), file.from()));
-    (!is_same).then_some("this file name")
-}
-
-fn has_sayable_names(file: &FilePatch<'_>) -> bool {
-    file.from().into_iter().chain([file.path()]).all(is_sayable_name)
+    let can_name = |name| {
+        if is_json {
+            operations::can_name(name, dialect)
+        } else {
+            v4a::can_name(name)
+        }
+    };
+    (!file.from().into_iter().chain([file.path()]).all(can_name)).then_some("this file name")
 }
 
 /// Gives every hunk a line number: its own, or the first that it could have.
@@ -83,7 +124,9 @@ fn number(file: &mut FilePatch<'_>) {
     let (mut next_line, mut growth) = (0, 0_isize);
     for hunk in &mut file.hunks {
         let (old_count, new_count) = (hunk.counts().old(), hunk.counts().new_side());
-        let stated = hunk.stated().map(|stated| stated.old_start.saturating_sub(stated.old_count.min(1)));
+        let stated = hunk
+            .stated()
+            .map(|stated| stated.old_start.saturating_sub(stated.old_count.min(1)));
         // Git pins a hunk at line 1 to the top of the file, so an estimate must not claim that line.
         let earliest = if matches!(file.operation, Operation::Add | Operation::Delete) {
             0
@@ -91,49 +134,91 @@ fn number(file: &mut FilePatch<'_>) {
             next_line + hunk.anchor_count().max(1)
         };
         let at = stated.unwrap_or(earliest);
-        let (old_start, new_start) = (at + old_count.min(1), at.saturating_add_signed(growth) + new_count.min(1));
-        hunk.set_stated(Some(StatedRanges { old_start, old_count, new_start, new_count }));
+        let (old_start, new_start) = (
+            at + old_count.min(1),
+            at.saturating_add_signed(growth) + new_count.min(1),
+        );
+        hunk.set_stated(Some(StatedRanges {
+            old_start,
+            old_count,
+            new_start,
+            new_count,
+        }));
         hunk.move_last_anchor_to_heading();
-        (next_line, growth) = (at + old_count, growth + new_count as isize - old_count as isize);
+        (next_line, growth) = (
+            at + old_count,
+            growth + new_count as isize - old_count as isize,
+        );
     }
 }
 
-/// Returns what V4A cannot say of the section, and whether anything is left to say.
-fn strip_for_v4a(file: &mut FilePatch<'_>, is_tangled: bool) -> (Vec<&'static str>, bool) {
-    let fatal = match file.operation {
-        _ if !has_sayable_names(file) => Some("this file name"),
-        Operation::Delete => return (Vec::new(), true),
-        Operation::Copy => Some("a copy, without the file"),
-        _ if is_tangled && file.operation == Operation::Move => Some("a swap or chain of renames, without the files"),
-        _ if file.binary.is_some() => Some("a binary file"),
-        _ if matches!(file.new_mode, Some(Mode::Symlink | Mode::Submodule)) => Some("a symbolic link or submodule"),
-        _ if file.hunks.iter().any(|hunk| !hunk.body().is_utf8()) => Some("lines that are not UTF-8"),
-        Operation::Add => None,
-        _ => {
-            file.hunks.iter().any(|hunk| hunk.counts().old() == 0).then_some("an insertion that has only a line number")
+/// What keeps a diff's section from being written as V4A at all.
+fn unsayable_in_v4a(file: &FilePatch<'_>, is_tangled: bool) -> Option<&'static str> {
+    let has_only_a_number =
+        |hunk: &Hunk<'_>| hunk.counts().old() == 0 && hunk.anchor_count() == 0 && !hunk.end_of_file;
+    match file.operation {
+        _ if !file
+            .from()
+            .into_iter()
+            .chain([file.path()])
+            .all(v4a::can_name) =>
+        {
+            Some("this file name")
         }
-    };
-    if let Some(what) = fatal {
-        return (vec![what], false);
+        Operation::Delete => None,
+        Operation::Copy => Some("a copy, without the file"),
+        Operation::Move if is_tangled => Some("a swap or chain of renames, without the files"),
+        _ if file.binary.is_some() => Some("a binary file"),
+        _ if matches!(file.new_mode, Some(Mode::Symlink | Mode::Submodule)) => {
+            Some("a symbolic link or submodule")
+        }
+        _ if file.hunks.iter().any(|hunk| !hunk.body().is_utf8()) => {
+            Some("lines that are not UTF-8")
+        }
+        Operation::Add => None,
+        Operation::Update | Operation::Move => file
+            .hunks
+            .iter()
+            .any(has_only_a_number)
+            .then_some("an insertion that has only a line number"),
+    }
+}
+
+/// Takes from a diff's section what V4A cannot say, and names it.
+fn strip_for_v4a(file: &mut FilePatch<'_>) -> Vec<&'static str> {
+    if file.operation == Operation::Delete {
+        return Vec::new();
     }
     let ends_bare = |hunk: &Hunk<'_>, other| {
-        hunk.lines().filter(|line| line.kind != other).last().is_some_and(|line| line.ending == Ending::None)
+        hunk.lines()
+            .filter(|line| line.kind != other)
+            .last()
+            .is_some_and(|line| line.ending == Ending::None)
     };
-    let has_crlf = |hunk: &Hunk<'_>, other| hunk.lines().any(|line| line.kind != other && line.ending == Ending::Crlf);
+    let has_crlf = |hunk: &Hunk<'_>, other| {
+        hunk.lines()
+            .any(|line| line.kind != other && line.ending == Ending::Crlf)
+    };
     let sides_differ = |test: &dyn Fn(&Hunk<'_>, LineKind) -> bool| {
-        file.hunks
-            .iter()
-            .any(|hunk| test(hunk, LineKind::Added) != test(hunk, LineKind::Removed) && hunk.counts().new_side() > 0)
+        file.hunks.iter().any(|hunk| {
+            test(hunk, LineKind::Added) != test(hunk, LineKind::Removed)
+                && hunk.counts().new_side() > 0
+        })
     };
     let lost = [
-        (file.new_mode.is_some_and(|mode| mode != file.old_mode.unwrap_or(Mode::File)), "a file mode"),
+        (
+            file.new_mode
+                .is_some_and(|mode| mode != file.old_mode.unwrap_or(Mode::File)),
+            "a file mode",
+        ),
         (sides_differ(&ends_bare), "a change of final newline"),
         (sides_differ(&has_crlf), "a change of line endings"),
     ];
     for hunk in &mut file.hunks {
-        hunk.end_of_file = ends_bare(hunk, LineKind::Added);
+        hunk.end_of_file |= ends_bare(hunk, LineKind::Added);
         hunk.set_stated(None);
     }
-    let lost = lost.into_iter().filter_map(|(is_lost, what)| is_lost.then_some(what)).collect();
-    (lost, file.operation != Operation::Update || !file.hunks.is_empty())
+    lost.into_iter()
+        .filter_map(|(is_lost, what)| is_lost.then_some(what))
+        .collect()
 }

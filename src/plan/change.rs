@@ -1,11 +1,13 @@
 //! The net effect of a patch on one file.
 
-use crate::ast::{Mode, Operation};
-use crate::path::SharedPath;
-use crate::tree::File;
+use crate::patch::{Mode, Operation};
+use crate::text::path::SharedPath;
+use crate::tree::{File, Replacement};
+use bstr::BStr;
+use std::fmt;
 
 /// What becomes of one file.
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 pub struct Change {
     pub(crate) operation: Operation,
     pub(crate) path: SharedPath,
@@ -42,39 +44,49 @@ impl Change {
 
     /// The mode before and after.
     pub fn modes(&self) -> (Option<Mode>, Option<Mode>) {
-        (self.old.as_ref().map(|file| file.mode), self.new.as_ref().map(|file| file.mode))
-    }
-}
-
-/// What one path holds before and after.
-#[derive(Clone, Debug)]
-pub(crate) struct Replacement {
-    pub path: SharedPath,
-    pub before: Option<File>,
-    pub after: Option<File>,
-}
-
-impl Replacement {
-    pub fn are_same(a: Option<&File>, b: Option<&File>) -> bool {
-        a.zip(b).map_or(a.is_none() && b.is_none(), |(a, b)| a.is_same(b))
+        (
+            self.old.as_ref().map(|file| file.mode),
+            self.new.as_ref().map(|file| file.mode),
+        )
     }
 
-    /// As changes that involve no other path. Git says a change of type as a delete and an add.
-    pub fn into_changes(self) -> impl Iterator<Item = Change> {
-        let Replacement { path, before, after } = self;
-        let is_link = |file: &File| file.mode == Mode::Symlink;
-        let change = |operation, old, new| Change { operation, path: path.clone(), from: None, old, new };
-        match (before, after) {
+    /// A replacement as changes that involve no other path. Git says a change of type as a delete and an add.
+    pub(crate) fn of_one_path(
+        Replacement {
+            path,
+            before,
+            after,
+        }: Replacement,
+    ) -> impl Iterator<Item = Change> {
+        let change = |operation, old, new| Change {
+            operation,
+            path: path.clone(),
+            from: None,
+            old,
+            new,
+        };
+        let changes = match (before, after) {
             (Some(old), Some(new)) if old.is_same(&new) => [None, None],
-            (Some(old), Some(new)) if is_link(&old) == is_link(&new) => {
+            (Some(old), Some(new)) if old.is_link() == new.is_link() => {
                 [Some(change(Operation::Update, Some(old), Some(new))), None]
             }
             (old, new) => [
                 old.map(|old| change(Operation::Delete, Some(old), None)),
                 new.map(|new| change(Operation::Add, None, Some(new))),
             ],
-        }
-        .into_iter()
-        .flatten()
+        };
+        changes.into_iter().flatten()
+    }
+}
+
+impl fmt::Debug for Change {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.debug_struct("Change")
+            .field("operation", &self.operation)
+            .field("path", &BStr::new(self.path()))
+            .field("from", &self.from().map(BStr::new))
+            .field("old", &self.old)
+            .field("new", &self.new)
+            .finish()
     }
 }

@@ -1,11 +1,11 @@
 //! The tree as the sections so far have left it, and the resolving of paths within it.
 
-use super::{Change, Replacement};
-use crate::ast::{Mode, Operation};
-use crate::diagnostic::{Code, Diagnostic};
-use crate::path::{self, PathFault, SharedPath};
+use super::Change;
+use crate::patch::{Mode, Operation};
+use crate::report::{Code, Diagnostic};
+use crate::text::path::{self, PathFault, SharedPath};
 use crate::text::shown;
-use crate::tree::{File, Kind, Tree};
+use crate::tree::{self, File, Kind, Replacement, Tree};
 use foldhash::{HashMap, HashMapExt};
 use std::borrow::Cow;
 use std::io;
@@ -44,13 +44,6 @@ pub(super) enum View<'v> {
     Without(&'v dyn Fn(&[u8]) -> bool),
 }
 
-/// What the tree said of a path.
-struct Peeked {
-    path: Vec<u8>,
-    kind: Kind,
-    file: Option<File>,
-}
-
 pub(super) struct Overlay<'t> {
     pub tree: &'t dyn Tree,
     file_limit: usize,
@@ -59,7 +52,7 @@ pub(super) struct Overlay<'t> {
     /// What the tree has at the paths above other paths.
     kinds: HashMap<Vec<u8>, Kind>,
     /// The last path asked about, which is usually about to get a slot.
-    last: Peeked,
+    last: (Vec<u8>, Kind),
     /// How many names the paths of all slots have.
     names_seen: usize,
     pub commit: usize,
@@ -67,9 +60,10 @@ pub(super) struct Overlay<'t> {
 
 pub(crate) fn unreadable(path: &[u8], error: &io::Error, limit: usize) -> Box<Diagnostic> {
     let problem = match error.kind() {
-        io::ErrorKind::FileTooLarge => {
-            Diagnostic::new(Code::LimitExceeded, format!("the file is larger than the limit of {limit} bytes"))
-        }
+        io::ErrorKind::FileTooLarge => Diagnostic::new(
+            Code::LimitExceeded,
+            format!("the file is larger than the limit of {limit} bytes"),
+        ),
         _ => Diagnostic::new(Code::IoError, format!("cannot read the file: {error}")),
     };
     problem.in_file(path).into()
@@ -86,7 +80,7 @@ impl<'t> Overlay<'t> {
             file_limit,
             slots: Vec::with_capacity(sections),
             by_path: HashMap::with_capacity(sections),
-            last: Peeked { path: Vec::new(), kind: Kind::Folder, file: None },
+            last: (Vec::new(), Kind::Folder),
             kinds: HashMap::default(),
             names_seen: 0,
             commit: 0,
@@ -95,24 +89,31 @@ impl<'t> Overlay<'t> {
 
     /// What the tree has at `path`. Below anything but a real folder it has nothing.
     fn kind(&mut self, path: &[u8]) -> Step<Kind> {
-        if self.last.path == path {
-            return Ok(self.last.kind);
+        if self.last.0 == path {
+            return Ok(self.last.1);
         }
         if let Some(&kind) = self.kinds.get(path) {
             return Ok(kind);
         }
-        let known = path::ancestors(path).rev().find_map(|folder| Some((folder.len(), *self.kinds.get(folder)?)));
+        let known = path::ancestors(path)
+            .rev()
+            .find_map(|folder| Some((folder.len(), *self.kinds.get(folder)?)));
         let (known_length, mut kind) = known.unwrap_or((0, Kind::Folder));
-        for step in path::ancestors(path).chain([path]).filter(|step| step.len() > known_length) {
-            if kind != Kind::Folder {
+        for step in path::ancestors(path)
+            .chain([path])
+            .filter(|step| step.len() > known_length)
+        {
+            if !matches!(kind, Kind::Folder | Kind::Unknown) {
                 return Ok(Kind::Missing);
             }
-            if self.last.path != step {
-                let peeked = self.tree.peek(step, self.file_limit);
-                (self.last.kind, self.last.file) = peeked.map_err(|error| unreadable(step, &error, self.file_limit))?;
-                step.clone_into(&mut self.last.path);
+            if self.last.0 != step {
+                self.last.1 = self
+                    .tree
+                    .kind(step)
+                    .map_err(|error| unreadable(step, &error, self.file_limit))?;
+                step.clone_into(&mut self.last.0);
             }
-            kind = self.last.kind;
+            kind = self.last.1;
             if step.len() < path.len() {
                 self.kinds.insert(step.to_vec(), kind);
             }
@@ -127,15 +128,23 @@ impl<'t> Overlay<'t> {
         }
         let kind = self.kind(path)?;
         let before = match kind {
-            Kind::Special => return Err(not_a_file("the path is a FIFO, socket or device, which is never opened")),
+            Kind::Special => {
+                return Err(not_a_file(
+                    "the path is a FIFO, socket or device, which is never opened",
+                ));
+            }
             Kind::Missing | Kind::Folder => None,
-            Kind::File | Kind::Link if self.last.path == path && self.last.file.is_some() => self.last.file.take(),
-            Kind::File | Kind::Link => {
-                Some(self.tree.read(path, self.file_limit).map_err(|error| unreadable(path, &error, self.file_limit))?)
+            Kind::File | Kind::Link | Kind::Unknown => {
+                tree::read_within(self.tree, path, self.file_limit)
+                    .map_err(|error| unreadable(path, &error, self.file_limit))?
             }
         };
         let slot = self.slots.len();
-        let now = before.clone().map(|file| Held { file, origin: Some(slot), is_copy: false });
+        let now = before.clone().map(|file| Held {
+            file,
+            origin: Some(slot),
+            is_copy: false,
+        });
         let path = SharedPath::from(path);
         self.names_seen += path::names(&path).count();
         self.slots.push(Slot {
@@ -159,7 +168,11 @@ impl<'t> Overlay<'t> {
 
     pub fn set(&mut self, slot: usize, held: Option<Held>, section: usize) {
         let slot = &mut self.slots[slot];
-        if slot.at_commit_start.as_ref().is_none_or(|(commit, _)| *commit != self.commit) {
+        if slot
+            .at_commit_start
+            .as_ref()
+            .is_none_or(|(commit, _)| *commit != self.commit)
+        {
             slot.at_commit_start = Some((self.commit, slot.now.clone()));
         }
         (slot.now, slot.section) = (held, section);
@@ -176,7 +189,9 @@ impl<'t> Overlay<'t> {
             _ => self.slots[slot].now.as_ref(),
         };
 
-        Ok(held.filter(|held| held.file.mode == Mode::Symlink).map(|held| held.file.content.to_vec()))
+        Ok(held
+            .filter(|held| held.file.mode == Mode::Symlink)
+            .map(|held| held.file.content.to_vec()))
     }
 
     /// Follows the links in a checked relative path, the last name's only if `follows_last`.
@@ -198,18 +213,31 @@ impl<'t> Overlay<'t> {
             let folder_length = resolved.len();
             resolved.extend((folder_length > 0).then_some(b'/'));
             resolved.extend_from_slice(&name);
-            let target = if pending.is_empty() && !follows_last { None } else { self.link_target(&resolved, view)? };
+            let target = if pending.is_empty() && !follows_last {
+                None
+            } else {
+                self.link_target(&resolved, view)?
+            };
             let Some(mut target) = target else { continue };
             links += 1;
             if links > MOST_LINKS {
-                return Err(fault(PathFault::Invalid("runs into a loop of symbolic links")));
+                return Err(fault(PathFault::Invalid(
+                    "runs into a loop of symbolic links",
+                )));
             }
             resolved.truncate(folder_length);
             if path::is_absolute(&target) {
-                target = self.tree.relative(&target).ok_or_else(|| fault(PathFault::EscapesByLink))?;
+                target = self
+                    .tree
+                    .relative(&target)
+                    .ok_or_else(|| fault(PathFault::EscapesByLink))?;
                 resolved.clear();
             }
-            pending.extend(path::names(&target).rev().map(|name| Cow::Owned(name.to_vec())));
+            pending.extend(
+                path::names(&target)
+                    .rev()
+                    .map(|name| Cow::Owned(name.to_vec())),
+            );
         }
         if links > 0 {
             path::normalize(&resolved).map_err(fault)?;
@@ -223,19 +251,30 @@ impl<'t> Overlay<'t> {
         for folder in path::ancestors(&path) {
             let is_file = match self.by_path.get(folder) {
                 Some(&above) => self.slots[above].now.is_some(),
-                None => !matches!(self.kind(folder)?, Kind::Folder | Kind::Missing),
+                None => !matches!(
+                    self.kind(folder)?,
+                    Kind::Folder | Kind::Missing | Kind::Unknown
+                ),
             };
             if is_file {
-                return Err(not_a_file(format!("`{}` is a file, so it cannot hold this one", shown(folder))));
+                return Err(not_a_file(format!(
+                    "`{}` is a file, so it cannot hold this one",
+                    shown(folder)
+                )));
             }
         }
         if self.slots[slot].is_folder {
             // More entries than the patch could have emptied settle it, so the walk is bounded.
             let most = self.names_seen + 1;
-            let inside =
-                self.tree.walk(&path, most, true).map_err(|error| unreadable(&path, &error, self.file_limit))?;
-            let is_removed =
-                |path: &Vec<u8>| self.by_path.get(&path[..]).is_some_and(|&inner| self.slots[inner].now.is_none());
+            let inside = self
+                .tree
+                .walk(&path, most, true)
+                .map_err(|error| unreadable(&path, &error, self.file_limit))?;
+            let is_removed = |path: &Vec<u8>| {
+                self.by_path
+                    .get(&path[..])
+                    .is_some_and(|&inner| self.slots[inner].now.is_none())
+            };
             if inside.is_empty() || !inside.iter().all(is_removed) {
                 return Err(not_a_file("the path is a folder"));
             }
@@ -252,26 +291,38 @@ impl<'t> Overlay<'t> {
                 .then_some((source, held.is_copy))
         };
         let mut is_moved_away = vec![false; self.slots.len()];
-        (0..self.slots.len()).filter_map(source_of).for_each(|(source, is_copy)| is_moved_away[source] |= !is_copy);
-        let (mut changes, mut replacements) =
-            (Vec::with_capacity(self.slots.len()), Vec::with_capacity(self.slots.len()));
+        (0..self.slots.len())
+            .filter_map(source_of)
+            .for_each(|(source, is_copy)| is_moved_away[source] |= !is_copy);
+        let (mut changes, mut replacements) = (
+            Vec::with_capacity(self.slots.len()),
+            Vec::with_capacity(self.slots.len()),
+        );
         let mut in_patch_order: Vec<_> = self.slots.iter().enumerate().collect();
         in_patch_order.sort_by_key(|(_, slot)| slot.section);
         for (index, slot) in in_patch_order {
             let after = slot.now.as_ref().map(|held| held.file.clone());
-            let mut own = Replacement { path: slot.path.clone(), before: slot.before.clone(), after };
+            let mut own = Replacement {
+                path: slot.path.clone(),
+                before: slot.before.clone(),
+                after,
+            };
             if !Replacement::are_same(own.before.as_ref(), own.after.as_ref()) {
                 replacements.push(own.clone());
             }
             own.before.take_if(|_| is_moved_away[index]);
             let arrival = source_of(index).map(|(source, is_copy)| Change {
-                operation: if is_copy { Operation::Copy } else { Operation::Move },
+                operation: if is_copy {
+                    Operation::Copy
+                } else {
+                    Operation::Move
+                },
                 path: slot.path.clone(),
                 from: Some(self.slots[source].path.clone()),
                 old: self.slots[source].before.clone(),
                 new: own.after.take(),
             });
-            changes.extend(own.into_changes().chain(arrival));
+            changes.extend(Change::of_one_path(own).chain(arrival));
         }
         (changes, replacements)
     }

@@ -5,25 +5,38 @@
 
 use super::overlay::{Held, Overlay, Step, View, not_a_file};
 use super::suggest::Suggester;
-use super::{Change, Replacement, no_change};
-use crate::ast::{Dialect, FilePatch, Format, Header, Mode, Operation, Patch};
-use crate::count::FileStat;
-use crate::diagnostic::{Code, Diagnostic};
-use crate::locate::{self, Rules, Settings};
-use crate::options::Options;
-use crate::path::{self, PathFault};
-use crate::text::{count_lines, plural, shown, without_bom};
+use super::without_files::{accesses, no_change};
+use super::{Access, Assessment, Outcome, Settings};
+use crate::formats::unified::binary;
+use crate::patch::{FilePatch, Mode, Operation, Patch};
+use crate::place::{self, Rules};
+use crate::report::{Code, Diagnostic, FileStat};
+use crate::text::path::{self, PathFault};
+use crate::text::{count_lines, plural, without_bom};
 use crate::tree::{File, Tree};
-use crate::unified::binary;
 use bstr::ByteSlice;
 use foldhash::{HashMap, HashSet};
 use std::borrow::Cow;
 
-type Outcome = Option<(Vec<Change>, Vec<Replacement>)>;
+/// What becomes of a path's last name if that is a link.
+#[derive(Clone, Copy, PartialEq)]
+enum LastName {
+    Followed,
+    Kept,
+}
+
+/// What a path is to its section.
+#[derive(Clone, Copy, PartialEq)]
+enum Role {
+    Source,
+    /// The source of a copy.
+    Original,
+    Destination,
+}
 
 pub(super) struct Planner<'r> {
     patch: &'r Patch<'r>,
-    options: &'r Options,
+    settings: &'r Settings<'r>,
     rules: &'static Rules,
     overlay: Overlay<'r>,
     /// The paths that the current commit is yet to delete or rename.
@@ -35,18 +48,20 @@ pub(super) struct Planner<'r> {
     binary_budget: usize,
     suggester: Suggester,
     section: usize,
-    /// The paths that the current section touches, before and after links are followed, if the policy asks.
-    touched: Vec<Vec<u8>>,
+    /// What the gate has against the paths touched so far. These refuse the patch, but do not stop it from applying.
+    objections: Vec<Diagnostic>,
+    /// The paths that the gate has judged for the current section.
+    judged: Vec<Vec<u8>>,
     problems: Vec<Diagnostic>,
 }
 
 impl<'r> Planner<'r> {
-    pub fn new(patch: &'r Patch<'r>, tree: &'r dyn Tree, options: &'r Options) -> Self {
-        let limits = options.limits.capped();
+    pub fn new(patch: &'r Patch<'r>, tree: &'r dyn Tree, settings: &'r Settings<'r>) -> Self {
+        let limits = settings.limits;
         Self {
             patch,
-            options,
-            rules: Rules::of(if patch.format == Some(Format::Unified) { Dialect::Safe } else { patch.dialect }),
+            settings,
+            rules: Rules::of(patch.dialect),
             overlay: Overlay::new(tree, limits.file_bytes, patch.files.len()),
             leaving: HashSet::default(),
             set_aside: HashMap::default(),
@@ -54,39 +69,46 @@ impl<'r> Planner<'r> {
             binary_budget: limits.binary_bytes,
             suggester: Suggester::default(),
             section: 0,
-            touched: Vec::new(),
+            objections: Vec::new(),
+            judged: Vec::new(),
             problems: Vec::new(),
         }
     }
 
-    /// Returns the outcome if no section failed, and the paths that each section touches.
-    pub fn run(mut self, stats: &mut [FileStat], diagnostics: &mut Vec<Diagnostic>) -> (Outcome, Vec<Vec<Vec<u8>>>) {
+    pub fn run(
+        mut self,
+        Assessment {
+            stats,
+            diagnostics,
+            outcome,
+        }: &mut Assessment,
+    ) {
         // Once a file's section has failed, its later ones would only report the consequences.
         let errors = diagnostics.iter().filter(|problem| problem.is_error());
-        let mut failed: HashSet<Vec<u8>> =
-            errors.filter_map(|problem| Some(problem.path.clone()?.into_bytes())).collect();
-        let mut touched = Vec::with_capacity(stats.len());
+        let mut failed: HashSet<String> =
+            errors.filter_map(|problem| problem.path.clone()).collect();
         for commit in self.patch.files.chunk_by(|a, b| a.commit == b.commit) {
             self.begin_commit(commit);
             for file in commit {
-                self.section = touched.len();
                 let problems_before = self.problems.len();
-                let names = || file.from.iter().chain([&file.path]);
-                if !failed.is_empty() && names().any(|name| failed.contains(name.to_str_lossy().as_bytes())) {
-                    self.problems.extend(
-                        names()
-                            .filter_map(|name| self.relative(name).err())
-                            .map(|problem| *problem)
-                            .collect::<Vec<_>>(),
-                    );
-                } else if let Err(problem) = self.run_section(file, &mut stats[touched.len()]) {
+                let follows_failure = !failed.is_empty()
+                    && file
+                        .names()
+                        .any(|name| failed.contains(&*name.to_str_lossy()));
+                if follows_failure {
+                    self.check_names(file);
+                } else if let Err(problem) = self.run_section(file, &mut stats[self.section]) {
                     self.problems.push(*problem);
                 }
-                if self.problems[problems_before..].iter().any(Diagnostic::is_error) {
-                    failed.extend(names().map(|name| name.to_str_lossy().into_owned().into_bytes()));
+                if self.problems[problems_before..]
+                    .iter()
+                    .any(Diagnostic::is_error)
+                {
+                    failed.extend(file.names().map(|name| name.to_str_lossy().into_owned()));
                 }
                 self.attribute(problems_before, self.section);
-                touched.push(std::mem::take(&mut self.touched));
+                self.judged.clear();
+                self.section += 1;
             }
             self.end_commit();
         }
@@ -98,7 +120,41 @@ impl<'r> Planner<'r> {
             }
         }
         diagnostics.append(&mut self.problems);
-        ((!diagnostics.iter().any(Diagnostic::is_error)).then(|| self.overlay.finish()), touched)
+        if !diagnostics.iter().any(Diagnostic::is_error) {
+            let (changes, replacements) = self.overlay.finish();
+            let prunes_folders = self
+                .patch
+                .files
+                .iter()
+                .any(|file| file.semantics.prunes_folders);
+            *outcome = Some(Outcome {
+                changes,
+                replacements,
+                prunes_folders,
+            });
+        }
+        diagnostics.append(&mut self.objections);
+    }
+
+    /// All that can be checked of a section that is not run.
+    fn check_names(&mut self, file: &FilePatch<'_>) {
+        for (name, access) in accesses(file) {
+            match self.relative(name) {
+                Ok(path) => self.judge(file, &path, access),
+                Err(problem) => self.problems.push(*problem),
+            }
+        }
+    }
+
+    fn judge(&mut self, file: &FilePatch<'_>, path: &[u8], access: Access) {
+        if let Some(gate) = self.settings.gate
+            && !self.judged.iter().any(|judged| judged == path)
+        {
+            self.judged.push(path.to_vec());
+            let objections = gate.objections(path, access).into_iter();
+            self.objections
+                .extend(objections.map(|problem| problem.at(file.span.clone())));
+        }
     }
 
     /// Gives the problems from `start` on the section's place and path, where they have none.
@@ -107,7 +163,11 @@ impl<'r> Planner<'r> {
         for problem in &mut self.problems[start..] {
             problem.span.get_or_insert(file.span.clone());
             if problem.path.is_none() {
-                problem.set_path(file.from().filter(|_| problem.code != Code::NotAFile).unwrap_or(&file.path));
+                problem.set_path(
+                    file.from()
+                        .filter(|_| problem.code != Code::NotAFile)
+                        .unwrap_or(&file.path),
+                );
             }
         }
     }
@@ -119,12 +179,18 @@ impl<'r> Planner<'r> {
 
     fn begin_commit(&mut self, files: &[FilePatch<'_>]) {
         self.overlay.commit += 1;
-        let leaving = files.iter().filter(|file| file.header == Header::Git).filter_map(|file| match file.operation {
-            Operation::Delete => Some(&*file.path),
-            Operation::Move => file.from(),
-            _ => None,
-        });
-        self.leaving = leaving.filter_map(|path| self.relative(path).ok()).map(Cow::into_owned).collect();
+        let leaving = files
+            .iter()
+            .filter(|file| file.semantics.reads_commit_start)
+            .filter_map(|file| match file.operation {
+                Operation::Delete => Some(&*file.path),
+                Operation::Move => file.from(),
+                _ => None,
+            });
+        self.leaving = leaving
+            .filter_map(|path| self.relative(path).ok())
+            .map(Cow::into_owned)
+            .collect();
     }
 
     fn end_commit(&mut self) {
@@ -136,7 +202,12 @@ impl<'r> Planner<'r> {
                 .filter_map(|slot| slot.now.as_ref())
                 .filter(|held| held.origin == Some(source));
             let is_source = |held: &Held| held.file.content == undone.content;
-            if !self.overlay.slots[source].now.as_ref().is_some_and(is_source) && !states.any(is_source) {
+            if !self.overlay.slots[source]
+                .now
+                .as_ref()
+                .is_some_and(is_source)
+                && !states.any(is_source)
+            {
                 self.fail(
                     section,
                     Diagnostic::new(
@@ -149,48 +220,85 @@ impl<'r> Planner<'r> {
         let mut unclaimed: Vec<_> = std::mem::take(&mut self.set_aside).into_keys().collect();
         unclaimed.sort_unstable();
         if !unclaimed.is_empty() && !self.problems.iter().rev().any(Diagnostic::is_error) {
-            unclaimed.into_iter().for_each(|slot| self.fail(self.overlay.slots[slot].section, exists()));
+            unclaimed
+                .into_iter()
+                .for_each(|slot| self.fail(self.overlay.slots[slot].section, exists()));
         }
     }
 
     /// A path as written, checked and made relative to the root.
     fn relative<'w>(&self, written: &'w [u8]) -> Step<Cow<'w, [u8]>> {
         let fault = |fault: PathFault| Box::new(fault.diagnostic(written));
-        let path = path::checked(written, self.options.virtual_root.as_deref()).map_err(fault)?;
+        let path = path::checked(written, self.settings.virtual_root).map_err(fault)?;
         if !path::is_absolute(&path) {
             return Ok(path);
         }
-        let inside = self.overlay.tree.relative(&path).ok_or_else(|| fault(PathFault::OutsideRoot))?;
-        Ok(path::checked(&inside, None).map_err(fault)?.into_owned().into())
+        let inside = self
+            .overlay
+            .tree
+            .relative(&path)
+            .ok_or_else(|| fault(PathFault::OutsideRoot))?;
+        Ok(path::checked(&inside, None)
+            .map_err(fault)?
+            .into_owned()
+            .into())
     }
 
-    fn slot(&mut self, file: &FilePatch<'_>, written: &[u8], follows_last: bool, is_source: bool) -> Step<usize> {
+    /// The path, with its links followed, that a section means by `written`.
+    fn resolve(
+        &mut self,
+        file: &FilePatch<'_>,
+        written: &[u8],
+        last: LastName,
+        role: Role,
+    ) -> Step<Vec<u8>> {
         let relative = self.relative(written)?;
         let is_leaving = |path: &[u8]| self.leaving.contains(path);
-        let view = match file.header {
-            Header::Git if is_source => View::CommitStart,
-            Header::Git => View::Without(&is_leaving),
-            _ => View::Now,
+        let view = match role {
+            _ if !file.semantics.reads_commit_start => View::Now,
+            Role::Source | Role::Original => View::CommitStart,
+            Role::Destination => View::Without(&is_leaving),
         };
-        let resolved = self.overlay.resolve(&relative, follows_last, view)?;
-        let slot = self.overlay.slot(&resolved)?;
-        if self.options.policy.judges_paths() {
-            self.touched.extend([relative.into_owned(), resolved]);
+        self.overlay
+            .resolve(&relative, last == LastName::Followed, view)
+    }
+
+    /// The slot for `written`, which the gate judges before and after links are followed.
+    fn slot(
+        &mut self,
+        file: &FilePatch<'_>,
+        written: &[u8],
+        last: LastName,
+        role: Role,
+    ) -> Step<usize> {
+        let access = if role == Role::Original {
+            Access::Read
+        } else {
+            Access::Write
+        };
+        if self.settings.gate.is_some() {
+            self.judge(file, &self.relative(written)?, access);
         }
-        Ok(slot)
+        let resolved = self.resolve(file, written, last, role)?;
+        self.judge(file, &resolved, access);
+        self.overlay.slot(&resolved)
     }
 
     fn existing(&mut self, slot: usize, written: &[u8]) -> Step<Held> {
         let slot = &self.overlay.slots[slot];
         match &slot.now {
             Some(held) => Ok(held.clone()),
-            None if slot.is_folder => Err(not_a_file("the path is a folder").in_file(written).into()),
+            None if slot.is_folder => {
+                Err(not_a_file("the path is a folder").in_file(written).into())
+            }
             None => {
-                let help = match self.suggester.closest(self.overlay.tree, &slot.path) {
-                    Some(closest) => format!("the closest path that exists is `{}`", shown(&closest)),
-                    None => "give the path relative to the root; to create the file, add it instead".into(),
-                };
-                Err(Diagnostic::new(Code::FileNotFound, "there is no such file").in_file(written).help(help).into())
+                let help = self
+                    .suggester
+                    .help(self.overlay.tree, &slot.path, self.patch.format);
+                Err(Diagnostic::new(Code::FileNotFound, "there is no such file")
+                    .in_file(written)
+                    .help(help)
+                    .into())
             }
         }
     }
@@ -208,12 +316,22 @@ impl<'r> Planner<'r> {
 
     /// Puts a file at the section's path, where there should be none yet.
     fn create(&mut self, file: &FilePatch<'_>, mut held: Held, overwrites: bool) -> Step<()> {
-        let overwrites = overwrites || self.options.overwrite;
-        let slot = self.slot(file, &file.path, overwrites && file.header == Header::V4a, false)?;
-        let is_leaving = self.leaving.contains(&*self.overlay.slots[slot].path) && !self.set_aside.contains_key(&slot);
+        let overwrites = overwrites || self.settings.overwrite;
+        let last = if overwrites && file.semantics.follows_links {
+            LastName::Followed
+        } else {
+            LastName::Kept
+        };
+        let slot = self.slot(file, &file.path, last, Role::Destination)?;
+        let is_leaving = self.leaving.contains(&*self.overlay.slots[slot].path)
+            && !self.set_aside.contains_key(&slot);
         match self.overlay.slots[slot].now.clone() {
-            Some(occupant) if is_leaving => drop(self.set_aside.insert(slot, occupant)),
-            Some(occupant) if !overwrites && (!occupant.file.content.is_empty() || !self.rules.is_careful) => {
+            Some(occupant) if is_leaving => {
+                self.set_aside.insert(slot, occupant);
+            }
+            Some(occupant)
+                if !overwrites && (!occupant.file.content.is_empty() || !self.rules.is_careful) =>
+            {
                 return Err(exists().in_file(&file.path).into());
             }
             Some(occupant)
@@ -221,7 +339,10 @@ impl<'r> Planner<'r> {
                     && file.new_mode.is_none()
                     && occupant.file.mode != Mode::Symlink =>
             {
-                held.file = File { content: held.file.content, ..occupant.file };
+                held.file = File {
+                    content: held.file.content,
+                    ..occupant.file
+                };
             }
             _ => {}
         }
@@ -231,73 +352,119 @@ impl<'r> Planner<'r> {
 
     fn run_section(&mut self, file: &FilePatch<'_>, stat: &mut FileStat) -> Step<()> {
         if [file.old_mode, file.new_mode].contains(&Some(Mode::Submodule)) {
-            return Err(
-                Diagnostic::new(Code::UnsupportedDiff, "a change to a submodule cannot be applied to files").into()
-            );
+            return Err(Diagnostic::new(
+                Code::UnsupportedDiff,
+                "a change to a submodule cannot be applied to files",
+            )
+            .into());
         }
         match file.operation {
             Operation::Add => {
                 let empty = File::new(Vec::new(), file.new_mode.unwrap_or(Mode::File));
-                let Some(new) = self.edit(file, &empty, stat)? else { return Ok(()) };
-                self.create(file, Held { file: new, origin: None, is_copy: false }, self.rules.add_overwrites)
+                let Some(new) = self.edit(file, &empty, stat)? else {
+                    return Ok(());
+                };
+                self.create(
+                    file,
+                    Held {
+                        file: new,
+                        origin: None,
+                        is_copy: false,
+                    },
+                    self.rules.add_overwrites,
+                )
             }
             Operation::Delete => self.delete(file, stat),
             Operation::Update => self.update(file, &file.path, stat),
             Operation::Move => self.move_file(file, stat),
             Operation::Copy => {
                 let from = file.from().unwrap_or_default();
-                let source = self.slot(file, from, false, true)?;
-                self.touched.clear();
+                let source = self.slot(file, from, LastName::Kept, Role::Original)?;
                 let held = match self.overlay.at_commit_start(source) {
                     Some(held) => held.clone(),
                     None => self.existing(source, from)?,
                 };
-                let Some(new) = self.edit(file, &held.file, stat)? else { return Ok(()) };
-                self.create(file, Held { file: new, is_copy: true, ..held }, false)
+                let Some(new) = self.edit(file, &held.file, stat)? else {
+                    return Ok(());
+                };
+                self.create(
+                    file,
+                    Held {
+                        file: new,
+                        is_copy: true,
+                        ..held
+                    },
+                    false,
+                )
             }
         }
     }
 
+    fn exists(&mut self, file: &FilePatch<'_>, written: &[u8], last: LastName) -> bool {
+        let slot = self
+            .resolve(file, written, last, Role::Source)
+            .and_then(|path| self.overlay.slot(&path));
+        slot.is_ok_and(|slot| self.overlay.slots[slot].now.is_some())
+    }
+
     fn update(&mut self, file: &FilePatch<'_>, written: &[u8], stat: &mut FileStat) -> Step<()> {
-        let follows = file.old_mode != Some(Mode::Symlink);
-        let old_name = file.from.as_deref().filter(|_| file.operation == Operation::Update);
-        let by_old_name = old_name.and_then(|name| self.slot(file, name, follows, true).ok());
-        let slot = match by_old_name.filter(|&slot| self.overlay.slots[slot].now.is_some()) {
-            Some(slot) => slot,
-            None => {
-                self.touched.clear();
-                self.slot(file, written, follows, true)?
-            }
+        let last = if file.old_mode == Some(Mode::Symlink) {
+            LastName::Kept
+        } else {
+            LastName::Followed
         };
+        // Of a plain diff's two names, the old is edited if it exists, as by `diff -u a.py a.py.new`.
+        let written = match file.from.as_deref() {
+            Some(old_name)
+                if file.operation == Operation::Update && self.exists(file, old_name, last) =>
+            {
+                stat.path = old_name.to_str_lossy().into_owned();
+                old_name
+            }
+            _ => written,
+        };
+        let slot = self.slot(file, written, last, Role::Source)?;
         // Plain diffs of a new file often name it on both sides.
-        let creates = file.header == Header::Plain
-            && file
-                .hunks
-                .iter()
-                .all(|hunk| hunk.counts().old() == 0 && hunk.stated().is_some_and(|stated| stated.old_start == 0));
+        let creates = file.semantics.may_create
+            && file.hunks.iter().all(|hunk| {
+                hunk.counts().old() == 0
+                    && hunk.stated().is_some_and(|stated| stated.old_start == 0)
+            });
         let held = match &self.overlay.slots[slot].now {
-            None if creates => Held { file: File::new(Vec::new(), Mode::File), origin: None, is_copy: false },
+            None if creates => Held {
+                file: File::new(Vec::new(), Mode::File),
+                origin: None,
+                is_copy: false,
+            },
             _ => self.existing(slot, written)?,
         };
-        let Some(new) = self.edit(file, &held.file, stat)? else { return Ok(()) };
+        let Some(new) = self.edit(file, &held.file, stat)? else {
+            return Ok(());
+        };
         if new.is_same(&held.file) {
             self.problems.push(no_change(file));
         }
-        self.overlay.set(slot, Some(Held { file: new, ..held }), self.section);
+        self.overlay
+            .set(slot, Some(Held { file: new, ..held }), self.section);
         Ok(())
     }
 
     fn delete(&mut self, file: &FilePatch<'_>, stat: &mut FileStat) -> Step<()> {
-        let slot = self.slot(file, &file.path, false, true)?;
+        let slot = self.slot(file, &file.path, LastName::Kept, Role::Source)?;
         let held = self.take(slot, &file.path)?;
         if file.is_blind_delete() {
             stat.removed = Some(count_lines(&held.file.content));
             return Ok(());
         }
-        let Some(rest) = self.edit(file, &held.file, stat)? else { return Ok(()) };
+        let Some(rest) = self.edit(file, &held.file, stat)? else {
+            return Ok(());
+        };
         if let Some(source) = file.from.as_deref().filter(|_| file.undoes_copy) {
-            let source = self.overlay.resolve(&self.relative(source)?, false, View::Now)?;
-            self.undone_copies.push((self.section, self.overlay.slot(&source)?, rest));
+            let source = self
+                .overlay
+                .resolve(&self.relative(source)?, false, View::Now)?;
+            self.undone_copies
+                .push((self.section, self.overlay.slot(&source)?, rest));
         } else if !without_bom(&rest.content).is_empty() {
             let why = format!(
                 "the delete does not list the whole file: {} would be lost",
@@ -312,51 +479,75 @@ impl<'r> Planner<'r> {
 
     fn move_file(&mut self, file: &FilePatch<'_>, stat: &mut FileStat) -> Step<()> {
         let from = file.from().unwrap_or_default();
-        let source = self.slot(file, from, false, true)?;
+        let source = self.slot(file, from, LastName::Kept, Role::Source)?;
         let mut linked = None;
-        if file.header == Header::V4a {
-            let target = self.slot(file, from, true, true)?;
+        if file.semantics.follows_links {
+            let target = self.slot(file, from, LastName::Followed, Role::Source)?;
             let destination = self.relative(&file.path)?;
-            if self.overlay.resolve(&destination, true, View::Now)? == *self.overlay.slots[target].path {
+            if self.overlay.resolve(&destination, true, View::Now)?
+                == *self.overlay.slots[target].path
+            {
                 return self.update(file, from, stat);
             }
             // A relative link means something else in another folder, so the move takes what it points to.
-            let is_beside = path::split(&destination).0 == path::split(&self.overlay.slots[source].path).0;
+            let is_beside =
+                path::split(&destination).0 == path::split(&self.overlay.slots[source].path).0;
             if target != source && !(is_beside && file.hunks.is_empty()) {
-                linked = Some(Held { origin: None, ..self.existing(target, from)? });
+                linked = Some(Held {
+                    origin: None,
+                    ..self.existing(target, from)?
+                });
             }
         }
         let taken = self.take(source, from)?;
         let held = linked.unwrap_or(taken);
-        let Some(new) = self.edit(file, &held.file, stat)? else { return Ok(()) };
+        let Some(new) = self.edit(file, &held.file, stat)? else {
+            return Ok(());
+        };
         self.create(file, Held { file: new, ..held }, self.rules.move_overwrites)
     }
 
     /// The file after the section's hunks and mode change. `None` if hunks failed, which `problems` then says.
-    fn edit(&mut self, file: &FilePatch<'_>, old: &File, stat: &mut FileStat) -> Step<Option<File>> {
+    fn edit(
+        &mut self,
+        file: &FilePatch<'_>,
+        old: &File,
+        stat: &mut FileStat,
+    ) -> Step<Option<File>> {
         let is_link = |mode: Mode| mode == Mode::Symlink;
-        if file.old_mode.iter().chain(&file.new_mode).any(|&mode| is_link(mode) != is_link(old.mode)) {
-            return Err(not_a_file("the patch and the tree disagree on whether this is a symbolic link"));
+        if file
+            .old_mode
+            .iter()
+            .chain(&file.new_mode)
+            .any(|&mode| is_link(mode) != is_link(old.mode))
+        {
+            return Err(not_a_file(
+                "the patch and the tree disagree on whether this is a symbolic link",
+            ));
         }
-        let extent =
-            file.hunks.first().zip(file.hunks.last()).map_or(0..0, |(first, last)| first.span().start..last.span().end);
-        let is_crlf_diff = self.patch.format == Some(Format::Ops) && self.patch.source[extent].contains_str("\r\n");
-        let settings = Settings { rules: self.rules, unidiff_zero: self.options.unidiff_zero, is_crlf_diff };
+        let settings = place::Settings {
+            unidiff_zero: self.settings.unidiff_zero,
+            ..place::Settings::new(self.patch.dialect, file)
+        };
         let mut new = if let Some(data) = &file.binary {
             old.with_content(binary::apply(data, &old.content, &mut self.binary_budget)?)
         } else if file.operation == Operation::Add {
-            old.with_content(locate::new_file(&file.hunks, settings))
+            old.with_content(place::new_file(&file.hunks, settings))
         } else if file.hunks.is_empty() {
             old.clone()
         } else {
-            let Some((pieces, placements)) = locate::apply(&old.content, &file.hunks, settings, &mut self.problems)
+            let Some((pieces, placements)) =
+                place::apply(&old.content, &file.hunks, settings, &mut self.problems)
             else {
                 return Ok(None);
             };
             stat.placements = placements;
-            File { content: old.content.edited(pieces), ..*old }
+            File {
+                content: old.content.edited(pieces),
+                ..*old
+            }
         };
-        let limit = self.options.limits.capped().file_bytes;
+        let limit = self.settings.limits.file_bytes;
         if new.content.len() > limit {
             return Err(Diagnostic::new(
                 Code::LimitExceeded,
@@ -364,12 +555,17 @@ impl<'r> Planner<'r> {
             )
             .into());
         }
-        new.mode = file.new_mode.filter(|_| file.old_mode != file.new_mode).unwrap_or(old.mode);
+        new.mode = file
+            .new_mode
+            .filter(|_| file.old_mode != file.new_mode)
+            .unwrap_or(old.mode);
         if is_link(new.mode)
             && file.operation != Operation::Delete
             && (new.content.is_empty() || new.content.len() > 4000 || new.content.contains(&0))
         {
-            return Err(PathFault::Invalid("would be a link to no possible path").diagnostic(&file.path).into());
+            return Err(PathFault::Invalid("would be a link to no possible path")
+                .diagnostic(&file.path)
+                .into());
         }
         Ok(Some(new))
     }

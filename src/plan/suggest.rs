@@ -1,6 +1,7 @@
 //! The closest existing path to one that is missing.
 
-use crate::path;
+use crate::report::Format;
+use crate::text::{path, plural, shown};
 use crate::tree::Tree;
 use bstr::ByteSlice;
 
@@ -16,26 +17,64 @@ pub(super) struct Suggester {
 }
 
 impl Suggester {
-    pub fn closest(&mut self, tree: &dyn Tree, missing: &[u8]) -> Option<Vec<u8>> {
+    /// What to do about a path that does not exist.
+    pub fn help(&mut self, tree: &dyn Tree, missing: &[u8], format: Option<Format>) -> String {
+        let Some(closest) = self.closest(tree, missing) else {
+            return "give the path relative to the root; to create the file, add it instead".into();
+        };
+        let help = format!("the closest path that exists is `{}`", shown(&closest));
+        let extra = missing
+            .strip_suffix(&closest[..])
+            .and_then(|start| start.strip_suffix(b"/"));
+        match extra {
+            Some(folders) if format.is_some_and(Format::has_prefixes) => {
+                let count = path::names(folders).count();
+                format!(
+                    "{help}; strip {} more, with `-p {count}`, or `-p {}` if the names begin with `a/` and `b/`",
+                    plural(count, "folder"),
+                    count + 1
+                )
+            }
+            _ => help,
+        }
+    }
+
+    fn closest(&mut self, tree: &dyn Tree, missing: &[u8]) -> Option<Vec<u8>> {
         if self.comparisons > MOST_COMPARISONS {
             return None;
         }
         let (folder, name) = path::split(missing);
         let siblings = tree.list(folder).unwrap_or_default();
-        let siblings: Vec<_> = siblings.iter().map(|sibling| path::join(folder, sibling)).collect();
-        let paths = self.paths.get_or_insert_with(|| tree.walk(b"", MOST_ENTRIES, false).unwrap_or_default());
+        let siblings: Vec<_> = siblings
+            .iter()
+            .map(|sibling| path::join(folder, sibling))
+            .collect();
+        let paths = self
+            .paths
+            .get_or_insert_with(|| tree.walk(b"", MOST_ENTRIES, false).unwrap_or_default());
         self.comparisons += siblings.len() + paths.len() + 1;
         let name = name.to_str_lossy().to_lowercase();
-        let scored = siblings.iter().chain(paths.iter()).filter(|path| *path != missing).map(|path| {
-            let likeness =
-                strsim::normalized_damerau_levenshtein(&name, &path::split(path).1.to_str_lossy().to_lowercase());
-            let folders = path::names(path::split(path).0).rev().zip(path::names(folder).rev());
-            (
-                (likeness * 100.0) as usize,
-                folders.take_while(|(a, b)| a == b).count(),
-                std::cmp::Reverse((path.len(), path)),
-            )
-        });
-        scored.max().filter(|(likeness, ..)| *likeness >= 60).map(|(.., path)| path.0.1.clone())
+        let scored = siblings
+            .iter()
+            .chain(paths.iter())
+            .filter(|path| *path != missing)
+            .map(|path| {
+                let likeness = strsim::normalized_damerau_levenshtein(
+                    &name,
+                    &path::split(path).1.to_str_lossy().to_lowercase(),
+                );
+                let folders = path::names(path::split(path).0)
+                    .rev()
+                    .zip(path::names(folder).rev());
+                (
+                    (likeness * 100.0) as usize,
+                    folders.take_while(|(a, b)| a == b).count(),
+                    std::cmp::Reverse((path.len(), path)),
+                )
+            });
+        scored
+            .max()
+            .filter(|(likeness, ..)| *likeness >= 60)
+            .map(|(.., path)| path.0.1.clone())
     }
 }

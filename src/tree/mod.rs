@@ -1,115 +1,115 @@
-//! Read-only views of files.
+//! The files that a patch is planned against.
 
-mod disk;
+pub(crate) mod content;
+#[cfg(not(target_family = "wasm"))]
+pub(crate) mod disk;
+mod file;
 mod memory;
 
+#[cfg(not(target_family = "wasm"))]
 pub use disk::DiskTree;
-pub(crate) use disk::os_path;
+pub use file::File;
+pub(crate) use file::{Replacement, changed_since_read};
 pub use memory::MemoryTree;
-pub(crate) use sealed::{File, Kind, Listing, Owner, Source};
 
-/// The files that a patch is planned against: a [`DiskTree`] or a [`MemoryTree`].
-pub trait Tree: Source {}
+use crate::text::path;
+use std::collections::VecDeque;
+use std::io;
 
-impl Tree for DiskTree {}
-impl Tree for MemoryTree {}
+/// What a tree has at a path.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Kind {
+    /// Nothing.
+    Missing,
+    /// A folder.
+    Folder,
+    /// A file, executable or not.
+    File,
+    /// A symbolic link.
+    Link,
+    /// A FIFO, socket or device, which is never opened.
+    Special,
+    /// The tree cannot tell without reading. What lies above a file is then taken for a folder.
+    Unknown,
+}
 
-mod sealed {
-    use crate::ast::Mode;
-    use crate::content::Content;
-    use crate::path::SharedPath;
-    use std::io;
+/// Files to plan a patch against: a `DiskTree`, a [`MemoryTree`], or a store of your own.
+///
+/// Only [`read`](Self::read) is required, and it is asked only for the paths that a patch touches. Paths are
+/// relative, have `/` between names, and never hold `..`. The last name of a path is never followed.
+///
+/// ```
+/// struct Greeting;
+///
+/// impl hunkit::Tree for Greeting {
+///     fn read(&self, path: &[u8], _limit: usize) -> std::io::Result<Option<hunkit::File>> {
+///         Ok((path == b"hello.txt").then(|| hunkit::File::new("hello\n", hunkit::Mode::File)))
+///     }
+/// }
+///
+/// let options = hunkit::Options::default();
+/// let patch = hunkit::parse(b"--- hello.txt\n+++ hello.txt\n@@ -1 +1 @@\n-hello\n+hi\n", &options);
+/// let plan = hunkit::plan(&patch, &Greeting, &options)?;
+/// assert_eq!(plan.changes()[0].new_content(), Some(&b"hi\n"[..]));
+/// # Ok::<(), hunkit::Refusal>(())
+/// ```
+pub trait Tree {
+    /// The file or link at `path`, if there is one. A file of more than `limit` bytes will be refused, so a tree may
+    /// spare itself the reading and fail with [`io::ErrorKind::FileTooLarge`].
+    fn read(&self, path: &[u8], limit: usize) -> io::Result<Option<File>>;
 
-    #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-    pub enum Kind {
-        Missing,
-        Folder,
-        File,
-        Link,
-        /// A FIFO, socket or device.
-        Special,
+    /// What is at `path`. A tree that has links to folders must say.
+    fn kind(&self, _path: &[u8]) -> io::Result<Kind> {
+        Ok(Kind::Unknown)
     }
 
-    /// What Unix keeps about a file beyond its content.
-    #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-    pub struct Owner {
-        pub permissions: u32,
-        pub user: u32,
-        pub group: u32,
+    /// The names in a folder; the root is the empty path. [`diff`](crate::diff) needs this and `kind`, and a
+    /// refusal uses them to suggest the closest path.
+    fn list(&self, _folder: &[u8]) -> io::Result<Vec<Vec<u8>>> {
+        Err(io::Error::new(
+            io::ErrorKind::Unsupported,
+            "this tree cannot list its files",
+        ))
     }
 
-    #[derive(Clone, Debug, PartialEq, Eq)]
-    pub struct File {
-        pub content: Content,
-        pub mode: Mode,
-        pub owner: Option<Owner>,
+    /// An absolute path as one relative to the root, if it lies inside.
+    fn relative(&self, _absolute: &[u8]) -> Option<Vec<u8>> {
+        None
     }
 
-    impl File {
-        pub fn new(content: Vec<u8>, mode: Mode) -> Self {
-            Self { content: Content::new(content), mode, owner: None }
-        }
-
-        pub fn with_content(&self, content: Vec<u8>) -> Self {
-            Self { content: Content::new(content), ..*self }
-        }
-
-        /// Whether git would call them the same.
-        pub fn is_same(&self, other: &File) -> bool {
-            self.mode == other.mode && self.content == other.content
-        }
-    }
-
-    /// Paths, each with its file, read in its turn, or `None` for a FIFO, socket or device.
-    pub type Listing<'t> = Box<dyn Iterator<Item = (SharedPath, io::Result<Option<File>>)> + 't>;
-
-    /// Paths are normalized and relative. The last name of a path is never followed.
-    pub trait Source {
-        fn kind(&self, path: &[u8]) -> io::Result<Kind>;
-
-        /// The kind, and the file too if that costs nothing more and it is within `limit`.
-        fn peek(&self, path: &[u8], _limit: usize) -> io::Result<(Kind, Option<File>)> {
-            Ok((self.kind(path)?, None))
-        }
-
-        /// A file or link. Fails with `FileTooLarge` past `limit`.
-        fn read(&self, path: &[u8], limit: usize) -> io::Result<File>;
-
-        /// Every file that [`walk`](Self::walk) finds from the root, in order.
-        fn all(&self, limit: usize) -> io::Result<Listing<'_>> {
-            let read = move |path: Vec<u8>| {
-                let file = match self.kind(&path) {
-                    Ok(Kind::Special) => Ok(None),
-                    _ => self.read(&path, limit).map(Some),
-                };
-                (path.into(), file)
-            };
-            Ok(Box::new(self.walk(b"", usize::MAX, false)?.into_iter().map(read)))
-        }
-
-        /// The names in a folder. The root is the empty path.
-        fn list(&self, folder: &[u8]) -> io::Result<Vec<Vec<u8>>>;
-
-        /// An absolute path as one relative to the root, if it lies inside.
-        fn relative(&self, absolute: &[u8]) -> Option<Vec<u8>>;
-
-        /// Everything below `folder` that is not a folder, in order, leaving out `.git` unless `with_git`.
-        fn walk(&self, folder: &[u8], most: usize, with_git: bool) -> io::Result<Vec<Vec<u8>>> {
-            let (mut found, mut folders, mut seen) =
-                (Vec::new(), std::collections::VecDeque::from([folder.to_vec()]), 0);
-            while let Some(folder) = folders.pop_front().filter(|_| seen < most) {
-                for name in self.list(&folder)?.iter().filter(|name| with_git || *name != b".git").take(most - seen) {
-                    let path = crate::path::join(&folder, name);
-                    if self.kind(&path)? == Kind::Folder {
-                        folders.push_back(path)
-                    } else {
-                        found.push(path)
-                    }
-                    seen += 1;
+    /// Up to `most` of the entries below `folder` that are not folders, in order.
+    #[doc(hidden)]
+    fn walk(&self, folder: &[u8], most: usize, with_git: bool) -> io::Result<Vec<Vec<u8>>> {
+        let (mut found, mut seen) = (Vec::new(), 0);
+        let mut folders = VecDeque::from([folder.to_vec()]);
+        while seen < most
+            && let Some(folder) = folders.pop_front()
+        {
+            let names = self.list(&folder)?;
+            for name in names
+                .iter()
+                .filter(|name| with_git || *name != b".git")
+                .take(most - seen)
+            {
+                let path = path::join(&folder, name);
+                if self.kind(&path)? == Kind::Folder {
+                    folders.push_back(path)
+                } else {
+                    found.push(path)
                 }
+                seen += 1;
             }
-            found.sort();
-            Ok(found)
         }
+        found.sort();
+        Ok(found)
+    }
+}
+
+/// As [`Tree::read`], with the limit held whether or not the tree holds it.
+pub(crate) fn read_within(tree: &dyn Tree, path: &[u8], limit: usize) -> io::Result<Option<File>> {
+    match tree.read(path, limit)? {
+        Some(file) if file.content.len() > limit => Err(io::ErrorKind::FileTooLarge.into()),
+        file => Ok(file),
     }
 }

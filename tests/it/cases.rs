@@ -6,15 +6,20 @@ use serde_json::Value;
 
 fn bytes(value: &Value) -> Vec<u8> {
     match value["base64"].as_str() {
-        Some(encoded) => base64::engine::general_purpose::STANDARD.decode(encoded).unwrap(),
+        Some(encoded) => base64::engine::general_purpose::STANDARD
+            .decode(encoded)
+            .unwrap(),
         None => value.as_str().or(value["text"].as_str()).unwrap().into(),
     }
 }
 
 fn folder(layers: &[&Value]) -> Folder {
     let folder = Folder::new(&[]);
-    let files: std::collections::BTreeMap<_, _> =
-        layers.iter().filter_map(|layer| layer.as_object()).flatten().collect();
+    let files: std::collections::BTreeMap<_, _> = layers
+        .iter()
+        .filter_map(|layer| layer.as_object())
+        .flatten()
+        .collect();
     for (path, value) in files.into_iter().filter(|(_, value)| !value.is_null()) {
         let entry = match value["link"].as_str() {
             Some(target) => Entry::Link(target.into()),
@@ -28,17 +33,34 @@ fn folder(layers: &[&Value]) -> Folder {
 
 fn cases(suite: &str) -> Vec<Value> {
     let lines = std::fs::read_to_string(project(&format!("tests/data/{suite}.jsonl"))).unwrap();
-    lines.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+    lines
+        .lines()
+        .map(|line| serde_json::from_str(line).unwrap())
+        .collect()
 }
 
 fn words(list: &Value) -> Vec<&str> {
-    list.as_array().into_iter().flatten().map(|word| word.as_str().unwrap()).collect()
+    list.as_array()
+        .into_iter()
+        .flatten()
+        .map(|word| word.as_str().unwrap())
+        .collect()
 }
 
 fn assert_report(case: &Value, report: &Value) {
     let (name, codes) = (&case["name"], json_codes(report));
-    assert!(words(&case["codes"]).iter().all(|code| codes.contains(code)), "{name}: {codes:?}");
-    assert!(words(&case["not_codes"]).iter().all(|code| !codes.contains(code)), "{name}: {codes:?}");
+    assert!(
+        words(&case["codes"])
+            .iter()
+            .all(|code| codes.contains(code)),
+        "{name}: {codes:?}"
+    );
+    assert!(
+        words(&case["not_codes"])
+            .iter()
+            .all(|code| !codes.contains(code)),
+        "{name}: {codes:?}"
+    );
     for (key, wanted) in case["totals"].as_object().into_iter().flatten() {
         assert_eq!(&report["totals"][key], wanted, "{name}");
     }
@@ -48,23 +70,48 @@ fn assert_report(case: &Value, report: &Value) {
 fn replies_apply_or_are_refused_whole() {
     for case in [cases("reports"), cases("unified-replies")].concat() {
         let tree = folder(&[&case["before"]]);
-        let ran = tree.run(&format!("hunkit apply --json {}", words(&case["args"]).join(" ")), bytes(&case["patch"]));
-        assert_eq!(ran.code, i32::from(case["changes"].is_null()), "{}", case["name"]);
-        assert_eq!(tree.entries(), folder(&[&case["before"], &case["changes"]]).entries(), "{}", case["name"]);
+        let ran = tree.run(
+            &format!("hunkit apply --json {}", words(&case["args"]).join(" ")),
+            bytes(&case["patch"]),
+        );
+        assert_eq!(
+            ran.code,
+            i32::from(case["changes"].is_null()),
+            "{}",
+            case["name"]
+        );
+        assert_eq!(
+            tree.entries(),
+            folder(&[&case["before"], &case["changes"]]).entries(),
+            "{}",
+            case["name"]
+        );
         assert_report(&case, &ran.json());
     }
 }
 
 #[test]
 fn git_and_gnu_patch_take_what_convert_and_fix_write() {
-    for (suite, rewrite) in [("reports", "hunkit convert --to unified"), ("unified-replies", "hunkit lint --fix -C .")]
-    {
-        let changes_something = |case: &&Value| case["changes"].as_object().is_some_and(|changes| !changes.is_empty());
+    for (suite, rewrite) in [
+        ("reports", "hunkit convert --to unified"),
+        ("unified-replies", "hunkit lint --fix -C ."),
+    ] {
+        let changes_something = |case: &&Value| {
+            case["changes"]
+                .as_object()
+                .is_some_and(|changes| !changes.is_empty())
+        };
         for case in cases(suite).iter().filter(changes_something) {
-            for judge in ["git apply", "patch -p1 --binary --force --no-backup-if-mismatch"] {
+            for judge in [
+                "git apply",
+                "patch -p1 --binary --force --no-backup-if-mismatch",
+            ] {
                 let tree = folder(&[&case["before"]]);
                 let diff = tree
-                    .run(&format!("{rewrite} {}", words(&case["args"]).join(" ")), bytes(&case["patch"]))
+                    .run(
+                        &format!("{rewrite} {}", words(&case["args"]).join(" ")),
+                        bytes(&case["patch"]),
+                    )
                     .exits(0)
                     .stdout;
                 let judged = tree.run(judge, diff);
@@ -84,9 +131,19 @@ fn git_and_gnu_patch_take_what_convert_and_fix_write() {
 fn lint_counts_and_limits() {
     for case in cases("lint") {
         let root = if case["before"].is_null() { "" } else { "-C ." };
-        let ran = folder(&[&case["before"]])
-            .run(&format!("hunkit lint --json {root} {}", words(&case["args"]).join(" ")), bytes(&case["patch"]));
-        assert_eq!((ran.code == 0, &ran.json()["ok"]), (case["ok"] == true, &case["ok"]), "{}", case["name"]);
+        let ran = folder(&[&case["before"]]).run(
+            &format!(
+                "hunkit lint --json {root} {}",
+                words(&case["args"]).join(" ")
+            ),
+            bytes(&case["patch"]),
+        );
+        assert_eq!(
+            (ran.code == 0, &ran.json()["ok"]),
+            (case["ok"] == true, &case["ok"]),
+            "{}",
+            case["name"]
+        );
         assert_report(&case, &ran.json());
     }
 }

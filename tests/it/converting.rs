@@ -7,19 +7,39 @@ use serde_json::json;
 fn v4a_context_is_widened_until_codex_picks_the_right_twin() {
     let block = "1\n2\n3\n4\nx\n5\n6\n7\n8\n";
     let folder = Folder::new(&[("f", &format!("{block}{block}{block}"))]);
-    let converted = folder.run("hunkit convert --to v4a", unified("@@ -14 +14 @@\n-x\n+y\n")).exits(0).stdout;
-    folder.run("hunkit apply --dialect codex", converted).exits(0);
-    assert_eq!(folder.read("f"), format!("{block}{}{block}", block.replace('x', "y")));
+    let converted = folder
+        .run(
+            "hunkit convert --to v4a",
+            unified("@@ -14 +14 @@\n-x\n+y\n"),
+        )
+        .exits(0)
+        .stdout;
+    folder
+        .run("hunkit apply --dialect codex", converted)
+        .exits(0);
+    assert_eq!(
+        folder.read("f"),
+        format!("{block}{}{block}", block.replace('x', "y"))
+    );
 }
 
 #[test]
 fn what_v4a_cannot_say_is_named_and_lossy_leaves_it_out() {
     let edit = "--- a/f\n+++ b/f\n@@ -1 +1 @@\n-a\n+b\n";
     let rows = [
-        (format!("diff --git a/f b/f\nold mode 100644\nnew mode 100755\n{edit}"), "a file mode"),
-        (format!("{edit}\\ No newline at end of file\n"), "a change of final newline"),
+        (
+            format!("diff --git a/f b/f\nold mode 100644\nnew mode 100755\n{edit}"),
+            "a file mode",
+        ),
+        (
+            format!("{edit}\\ No newline at end of file\n"),
+            "a change of final newline",
+        ),
         (edit.replace("+b\n", "+b\r\n"), "a change of line endings"),
-        (format!("{edit}--- /dev/null\n+++ b/g\n@@ -0,0 +1 @@\n+\0\n"), "a binary file"),
+        (
+            format!("{edit}--- /dev/null\n+++ b/g\n@@ -0,0 +1 @@\n+\0\n"),
+            "a binary file",
+        ),
     ];
     for (diff, what) in rows {
         let folder = Folder::new(&[("f", "a\n")]);
@@ -29,7 +49,9 @@ fn what_v4a_cannot_say_is_named_and_lossy_leaves_it_out() {
             "{}",
             refused.stderr
         );
-        let lossy = folder.run("hunkit convert --to v4a --lossy", &diff).exits(0);
+        let lossy = folder
+            .run("hunkit convert --to v4a --lossy", &diff)
+            .exits(0);
         assert!(lossy.stderr.starts_with("warning[unrepresentable]"));
         assert_eq!(lossy.text(), v4a("@@\n-a\n+b\n"));
     }
@@ -38,10 +60,18 @@ fn what_v4a_cannot_say_is_named_and_lossy_leaves_it_out() {
 #[test]
 fn without_files_the_counts_are_right_and_git_can_place_the_hunks() {
     let folder = Folder::new(&[]);
-    let converted =
-        folder.run("hunkit convert --to unified --no-files", v4a("@@ def f():\n b\n-c\n+C\n+D\n d\n")).exits(0);
+    let converted = folder
+        .run(
+            "hunkit convert --to unified --no-files",
+            v4a("@@ def f():\n b\n-c\n+C\n+D\n d\n"),
+        )
+        .exits(0);
     assert!(converted.stderr.starts_with("warning[estimated_lines]"));
-    assert!(converted.text().ends_with("@@ -2,3 +2,4 @@ def f():\n b\n-c\n+C\n+D\n d\n"));
+    assert!(
+        converted
+            .text()
+            .ends_with("@@ -2,3 +2,4 @@ def f():\n b\n-c\n+C\n+D\n d\n")
+    );
     folder.write("f", "top\n\ndef f():\nb\nc\nd\ne\n");
     folder.run("git apply", converted.stdout).exits(0);
     assert_eq!(folder.read("f"), "top\n\ndef f():\nb\nC\nD\nd\ne\n");
@@ -51,7 +81,12 @@ fn without_files_the_counts_are_right_and_git_can_place_the_hunks() {
 fn operations_are_written_for_the_dialect_that_will_read_them() {
     let folder = Folder::new(&[("f", "a\n")]);
     let diff = "diff --git a/f b/g\nrename from f\nrename to g\n";
-    let ops = |flags: &str| folder.run(&format!("hunkit convert --to ops {flags}"), diff).exits(0).json();
+    let ops = |flags: &str| {
+        folder
+            .run(&format!("hunkit convert --to ops {flags}"), diff)
+            .exits(0)
+            .json()
+    };
     assert_eq!(
         ops(""),
         json!([{"type": "delete_file", "path": "f"}, {"type": "create_file", "path": "g", "diff": "+a\n"}])
@@ -62,24 +97,45 @@ fn operations_are_written_for_the_dialect_that_will_read_them() {
 #[test]
 fn the_syntax_tree_is_json() {
     let tree = Folder::new(&[])
-        .run("hunkit convert --to json", b"--- a/f\n+++ b/f\n@@ -3,9 +3 @@ head\n-\xE9\n+b\n c\n")
+        .run(
+            "hunkit convert --to json",
+            b"--- a/f\n+++ b/f\n@@ -3,9 +3 @@ head\n-\xE9\n+b\n c\n",
+        )
         .exits(0)
         .json();
     let hunk = &tree["files"][0]["hunks"][0];
     assert_eq!(
-        (&hunk["stated"]["old_count"], &hunk["removed"], &hunk["heading"]),
+        (
+            &hunk["stated"]["old_count"],
+            &hunk["removed"],
+            &hunk["heading"]
+        ),
         (&json!(9), &json!(1), &json!("head"))
     );
-    assert_eq!(hunk["lines"][0], json!({"kind": "removed", "text": {"bytes": [0xE9]}, "ending": "lf"}));
+    assert_eq!(
+        hunk["lines"][0],
+        json!({"kind": "removed", "text": {"bytes": [0xE9]}, "ending": "lf"})
+    );
 }
 
 #[test]
 fn a_whole_file_becomes_a_patch_that_can_be_limited() {
     let folder = Folder::new(&[("src/f", "a\nb\nc\n")]);
-    let diff = folder.run("hunkit diff ./src/f - -U 0", "a\nB\nc\n").exits(0).text();
-    assert_eq!(diff, "diff --git a/src/f b/src/f\n--- a/src/f\n+++ b/src/f\n@@ -2 +2 @@\n-b\n+B\n");
+    let diff = folder
+        .run("hunkit diff ./src/f - -U 0", "a\nB\nc\n")
+        .exits(0)
+        .text();
     assert_eq!(
-        json_codes(&folder.run("hunkit lint --json --max-lines 1", diff).exits(1).json()),
+        diff,
+        "diff --git a/src/f b/src/f\n--- a/src/f\n+++ b/src/f\n@@ -2 +2 @@\n-b\n+B\n"
+    );
+    assert_eq!(
+        json_codes(
+            &folder
+                .run("hunkit lint --json --max-lines 1", diff)
+                .exits(1)
+                .json()
+        ),
         ["max_lines_changed_exceeded"]
     );
 }
@@ -94,28 +150,63 @@ fn two_folders_become_a_patch() {
         ("new/d/fresh", "y\n"),
     ]);
     assert_eq!(
-        folder.run("hunkit diff old new --to v4a", "").exits(0).text(),
+        folder
+            .run("hunkit diff old new --to v4a", "")
+            .exits(0)
+            .text(),
         envelope("*** Add File: d/fresh\n+y\n*** Delete File: gone\n")
     );
-    assert!(folder.run("hunkit diff old missing", "").exits(2).stderr.contains("two files or two folders"));
+    assert!(
+        folder
+            .run("hunkit diff old missing", "")
+            .exits(2)
+            .stderr
+            .contains("two files or two folders")
+    );
 }
 
 #[test]
 fn what_would_be_read_back_otherwise_is_not_written() {
     let folder = Folder::new(&[(" d/f", "a\n"), ("d/f", "a\n")]);
-    let in_folder = "cd ' d' && apply_patch <<'EOF'\n*** Begin Patch\n*** Delete File: f\n*** End Patch\nEOF\n";
+    let in_folder =
+        "cd ' d' && apply_patch <<'EOF'\n*** Begin Patch\n*** Delete File: f\n*** End Patch\nEOF\n";
     let latin1 = b"*** Begin Patch\n*** Add File: n\n+caf\xE9\n*** End Patch\n";
     let cases: [(_, &[u8], _); 5] = [
         ("lint --fix", in_folder.as_bytes(), "this file name"),
         ("lint --fix -C .", in_folder.as_bytes(), "this file name"),
-        ("convert --to v4a --no-files", in_folder.as_bytes(), "this file name"),
-        ("convert --to v4a --no-files", br#"{"type": "delete_file", "path": " d/f"}"#, "this file name"),
-        ("convert --to ops --no-files", latin1, "lines that are not UTF-8"),
+        (
+            "convert --to v4a --no-files",
+            in_folder.as_bytes(),
+            "this file name",
+        ),
+        (
+            "convert --to v4a --no-files",
+            br#"{"type": "delete_file", "path": " d/f"}"#,
+            "this file name",
+        ),
+        (
+            "convert --to ops --no-files",
+            latin1,
+            "lines that are not UTF-8",
+        ),
     ];
     for (command, patch, what) in cases {
         let ran = folder.run(&format!("hunkit {command}"), patch).exits(1);
-        assert!(ran.stdout.is_empty() && ran.stderr.contains(&format!("cannot say {what}")), "{}", ran.stderr);
+        assert!(
+            ran.stdout.is_empty() && ran.stderr.contains(&format!("cannot say {what}")),
+            "{}",
+            ran.stderr
+        );
     }
-    assert_eq!(folder.run("hunkit convert --to ops --no-files", in_folder).exits(0).json()[0]["path"], " d/f");
-    assert_eq!(folder.run("hunkit lint --fix", latin1).exits(0).stdout, latin1);
+    assert_eq!(
+        folder
+            .run("hunkit convert --to ops --no-files", in_folder)
+            .exits(0)
+            .json()[0]["path"],
+        " d/f"
+    );
+    assert_eq!(
+        folder.run("hunkit lint --fix", latin1).exits(0).stdout,
+        latin1
+    );
 }

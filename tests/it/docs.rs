@@ -12,7 +12,10 @@ fn page(path: &str) -> String {
 
 #[test]
 fn the_page_of_codes_is_the_table() {
-    let explained = Folder::new(&[]).run("hunkit lint --explain all", "").exits(0).text();
+    let explained = Folder::new(&[])
+        .run("hunkit lint --explain all", "")
+        .exits(0)
+        .text();
     assert!(
         page("docs/codes.md").ends_with(&explained),
         "replace the entries with the output of `hunkit lint --explain all`"
@@ -26,10 +29,18 @@ fn every_codes_example_gives_that_code() {
         ("a.py", "def f():\n    return 1\ndef g():\n    return 2\n"),
     ]);
     folder.write("wide.txt", b"\xFF\xFEa\0\n\0");
-    for (code, (command, input)) in Code::ALL.iter().map(|&code| (code, hunkit::internals::example(code))) {
+    for (code, (command, input)) in Code::ALL
+        .iter()
+        .map(|&code| (code, hunkit::internals::example(code)))
+    {
         if !command.is_empty() {
-            let report = folder.run(&format!("hunkit {command} --json"), input).json();
-            assert!(json_codes(&report).contains(&code.name()), "{code}: {report}");
+            let report = folder
+                .run(&format!("hunkit {command} --json"), input)
+                .json();
+            assert!(
+                json_codes(&report).contains(&code.name()),
+                "{code}: {report}"
+            );
         }
     }
 }
@@ -38,17 +49,38 @@ fn every_codes_example_gives_that_code() {
 #[test]
 fn the_readmes_commands_print_what_it_shows() {
     let folder = Folder::new(&[]);
-    run(folder.command("cp").arg("-r").arg(project("examples")).arg("."), "").exits(0);
-    let path = format!("{}:{}", Path::new(HUNKIT).parent().unwrap().display(), std::env::var("PATH").unwrap());
+    run(
+        folder
+            .command("cp")
+            .arg("-r")
+            .arg(project("examples"))
+            .arg("."),
+        "",
+    )
+    .exits(0);
+    let path = format!(
+        "{}:{}",
+        Path::new(HUNKIT).parent().unwrap().display(),
+        std::env::var("PATH").unwrap()
+    );
     let readme = page("README.md");
-    let blocks = readme.split("```console").skip(1).map(|block| block.split("\n```").next().unwrap());
+    let blocks = readme
+        .split("```console")
+        .skip(1)
+        .map(|block| block.split("\n```").next().unwrap());
     let steps: Vec<_> = blocks
         .flat_map(|block| block.split("\n$ ").skip(1))
         .map(|step| step.split_once('\n').unwrap_or((step, "")))
         .collect();
     assert!(steps.len() >= 4);
     for (command, shown) in steps {
-        let ran = run(folder.command("sh").args(["-c", &format!("exec 2>&1; {command}")]).env("PATH", &path), "");
+        let ran = run(
+            folder
+                .command("sh")
+                .args(["-c", &format!("exec 2>&1; {command}")])
+                .env("PATH", &path),
+            "",
+        );
         // A command shown without output prints timings, and need only succeed.
         if shown.is_empty() {
             drop(ran.exits(0))
@@ -60,7 +92,9 @@ fn the_readmes_commands_print_what_it_shows() {
 
 fn sources(path: &Path) -> Vec<PathBuf> {
     match fs::read_dir(path) {
-        Ok(entries) => entries.flat_map(|entry| sources(&entry.unwrap().path())).collect(),
+        Ok(entries) => entries
+            .flat_map(|entry| sources(&entry.unwrap().path()))
+            .collect(),
         Err(_) => vec![path.into()],
     }
 }
@@ -68,30 +102,56 @@ fn sources(path: &Path) -> Vec<PathBuf> {
 #[test]
 fn modules_import_only_from_earlier_layers() {
     let architecture = page("docs/architecture.md");
-    let rows = architecture.lines().filter(|line| line.starts_with("| `")).map(|row| row.split('|').nth(1).unwrap());
+    let rows = architecture
+        .lines()
+        .filter(|line| line.starts_with("| `"))
+        .map(|row| row.split('|').nth(1).unwrap());
     let layers: BTreeMap<_, _> = rows
         .enumerate()
-        .flat_map(|(layer, names)| names.split('`').skip(1).step_by(2).map(move |name| (name, layer)))
+        .flat_map(|(layer, names)| {
+            names
+                .split('`')
+                .skip(1)
+                .step_by(2)
+                .map(move |name| (name, layer))
+        })
         .collect();
     let (root, mut faults) = (project("src"), Vec::new());
-    for file in sources(&root)
-        .iter()
-        .filter(|file| file.extension().is_some_and(|extension| extension == "rs") && !file.ends_with("tests.rs"))
-    {
-        let module = file.strip_prefix(&root).unwrap().iter().next().unwrap().to_str().unwrap().trim_end_matches(".rs");
+    for file in sources(&root).iter().filter(|file| {
+        file.extension().is_some_and(|extension| extension == "rs") && !file.ends_with("tests.rs")
+    }) {
+        let module = file
+            .strip_prefix(&root)
+            .unwrap()
+            .iter()
+            .next()
+            .unwrap()
+            .to_str()
+            .unwrap()
+            .trim_end_matches(".rs");
         if matches!(module, "lib" | "main" | "cli" | "internals") {
             continue;
         }
-        let code: String =
-            fs::read_to_string(file).unwrap().lines().filter(|line| !line.trim().starts_with("//")).collect();
+        let code: String = fs::read_to_string(file)
+            .unwrap()
+            .lines()
+            .filter(|line| !line.trim().starts_with("//"))
+            .collect();
         for rest in code.split("crate::").skip(1) {
-            let list =
-                rest.strip_prefix('{').map_or(vec![rest], |list| list.split('}').next().unwrap().split(',').collect());
-            for used in list
-                .iter()
-                .map(|name| name.trim().split(|each: char| !each.is_alphanumeric() && each != '_').next().unwrap())
-            {
-                if used != module && layers.get(used).is_none_or(|layer| *layer >= layers[module]) {
+            let list = rest.strip_prefix('{').map_or(vec![rest], |list| {
+                list.split('}').next().unwrap().split(',').collect()
+            });
+            for used in list.iter().map(|name| {
+                name.trim()
+                    .split(|each: char| !each.is_alphanumeric() && each != '_')
+                    .next()
+                    .unwrap()
+            }) {
+                if used != module
+                    && layers
+                        .get(used)
+                        .is_none_or(|layer| *layer >= layers[module])
+                {
                     faults.push(format!("{} uses {used}", file.display()));
                 }
             }

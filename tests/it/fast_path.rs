@@ -14,7 +14,10 @@ fn patches(lines: usize) -> [String; 3] {
     [
         format!("diff --git a/f b/f\n--- a/f\n+++ b/f\n@@ -1,{count} +1,{count} @@\n{body}"),
         format!("*** Begin Patch\n*** Update File: f\n@@ anchor\n{body}*** End Patch\n"),
-        format!("*** Begin Patch\n*** Add File: f\n{}*** End Patch\n", "+added\n".repeat(lines)),
+        format!(
+            "*** Begin Patch\n*** Add File: f\n{}*** End Patch\n",
+            "+added\n".repeat(lines)
+        ),
     ]
 }
 
@@ -23,9 +26,16 @@ fn patches(lines: usize) -> [String; 3] {
 fn parsing_allocates_nothing_per_line() {
     for (short, long) in patches(1).iter().zip(&patches(10_000)) {
         let (short, long) = (parsing(short), parsing(long));
-        assert_eq!((long.count_total, long.bytes_total), (short.count_total, short.bytes_total));
+        assert_eq!(
+            (long.count_total, long.bytes_total),
+            (short.count_total, short.bytes_total)
+        );
     }
-    assert_eq!(parsing(&patches(1)[0]).count_total, 3, "the files, the hunks being read, and those kept");
+    assert_eq!(
+        parsing(&patches(1)[0]).count_total,
+        3,
+        "the files, the hunks being read, and those kept"
+    );
 }
 
 /// pest's tokens for a whole skeleton, or a list left to double, would take several times the tree's own memory.
@@ -33,12 +43,19 @@ fn parsing_allocates_nothing_per_line() {
 fn a_long_patch_needs_little_more_memory_than_its_tree() {
     for sections in [3_000, 4_097, 10_000] {
         let unified =
-            "diff --git a/f b/f\nindex 1..2 100644\n--- a/f\n+++ b/f\n@@ -1,1 +1,1 @@\n-a\n+b\n".repeat(sections);
-        let v4a = format!("*** Begin Patch\n{}*** End Patch\n", "*** Update File: f\n@@\n-a\n+b\n".repeat(sections));
+            "diff --git a/f b/f\nindex 1..2 100644\n--- a/f\n+++ b/f\n@@ -1,1 +1,1 @@\n-a\n+b\n"
+                .repeat(sections);
+        let v4a = format!(
+            "*** Begin Patch\n{}*** End Patch\n",
+            "*** Update File: f\n@@\n-a\n+b\n".repeat(sections)
+        );
         let tree = sections * (size_of::<FilePatch<'_>>() + size_of::<Hunk<'_>>());
         for patch in [unified, v4a] {
             let peak = parsing(&patch).bytes_max as usize;
-            assert!(peak < tree + tree / 8 + (128 << 10), "{peak} bytes for a tree of {tree}");
+            assert!(
+                peak < tree + tree / 8 + (128 << 10),
+                "{peak} bytes for a tree of {tree}"
+            );
         }
     }
     assert!(size_of::<Hunk<'_>>() <= 80);
@@ -48,14 +65,26 @@ fn a_long_patch_needs_little_more_memory_than_its_tree() {
 fn visiting_lines_allocates_nothing() {
     let text = &patches(1000)[0];
     let patch = hunkit::parse(text.as_bytes(), &Options::default());
-    assert_eq!(measure(|| assert_eq!(patch.files()[0].hunks()[0].lines().count(), 4000)).count_total, 0);
+    assert_eq!(
+        measure(|| assert_eq!(patch.files()[0].hunks()[0].lines().count(), 4000)).count_total,
+        0
+    );
 }
 
 #[test]
 fn planning_does_not_copy_the_file() {
-    let content = format!("first\n{}", "a line of about the usual length for code\n".repeat(50_000));
-    let (tree, options) = (MemoryTree::from_iter([("f", content.as_str())]), Options::default());
-    let patch = hunkit::parse(b"*** Begin Patch\n*** Update File: f\n-first\n+1\n*** End Patch\n", &options);
+    let content = format!(
+        "first\n{}",
+        "a line of about the usual length for code\n".repeat(50_000)
+    );
+    let (tree, options) = (
+        MemoryTree::from_iter([("f", content.as_str())]),
+        Options::default(),
+    );
+    let patch = hunkit::parse(
+        b"*** Begin Patch\n*** Update File: f\n-first\n+1\n*** End Patch\n",
+        &options,
+    );
     let used = measure(|| drop(hunkit::plan(&patch, &tree, &options).unwrap()));
     assert!(used.bytes_total < content.len() as u64 / 4, "{used:?}");
 }

@@ -17,7 +17,10 @@ fn cases_are_reproducible_and_git_agrees_with_them() {
         assert!(cases.contains(&format!("\"{feature}\"")), "{feature}");
     }
     assert_eq!(
-        folder.run("hunkit fuzz compare --json --count 80 -- git apply", "").exits(0).json()["formats"],
+        folder
+            .run("hunkit fuzz compare --json --count 80 -- git apply", "")
+            .exits(0)
+            .json()["formats"],
         json!(["unified"])
     );
 }
@@ -25,29 +28,65 @@ fn cases_are_reproducible_and_git_agrees_with_them() {
 #[test]
 fn layouts_hold_the_same_case_and_never_overwrite() {
     let folder = Folder::new(&[]);
-    folder.run("hunkit fuzz generate --out folders --count 1", "").exits(0);
-    folder.run("hunkit fuzz generate --out corpus --count 1 --layout corpus", "").exits(0);
-    assert_eq!(folder.read("folders/case-0-00000/patch"), folder.read("corpus/case-0-00000"));
-    folder.run("hunkit apply -C folders/case-0-00000/before corpus/case-0-00000", "").exits(0);
+    folder
+        .run("hunkit fuzz generate --out folders --count 1", "")
+        .exits(0);
+    folder
+        .run(
+            "hunkit fuzz generate --out corpus --count 1 --layout corpus",
+            "",
+        )
+        .exits(0);
     assert_eq!(
-        folder.run("hunkit diff folders/case-0-00000/before folders/case-0-00000/after", "").exits(0).text(),
+        folder.read("folders/case-0-00000/patch"),
+        folder.read("corpus/case-0-00000")
+    );
+    folder
+        .run(
+            "hunkit apply -C folders/case-0-00000/before corpus/case-0-00000",
+            "",
+        )
+        .exits(0);
+    assert_eq!(
+        folder
+            .run(
+                "hunkit diff folders/case-0-00000/before folders/case-0-00000/after",
+                ""
+            )
+            .exits(0)
+            .text(),
         ""
     );
-    folder.run("hunkit fuzz generate --out folders --count 1", "").exits(2);
+    folder
+        .run("hunkit fuzz generate --out folders --count 1", "")
+        .exits(2);
 }
 
 #[test]
 fn compare_finds_nothing_against_hunkit() {
-    let card =
-        Folder::new(&[]).run("hunkit fuzz compare --json --mistakes --count 120 -- hunkit apply", "").exits(0).json();
-    assert_eq!((&card["outcomes"]["right"], &card["formats"]), (&json!(120), &json!(["v4a", "unified"])));
+    let card = Folder::new(&[])
+        .run(
+            "hunkit fuzz compare --json --mistakes --count 120 -- hunkit apply",
+            "",
+        )
+        .exits(0)
+        .json();
+    assert_eq!(
+        (&card["outcomes"]["right"], &card["formats"]),
+        (&json!(120), &json!(["v4a", "unified"]))
+    );
 }
 
 #[test]
 fn compare_finds_and_shrinks_the_faults_of_codexs_rules() {
     let folder = Folder::new(&[]);
-    let card =
-        folder.run("hunkit fuzz compare --json --format v4a -- hunkit apply --dialect codex", "").exits(1).json();
+    let card = folder
+        .run(
+            "hunkit fuzz compare --json --format v4a -- hunkit apply --dialect codex",
+            "",
+        )
+        .exits(1)
+        .json();
     let finding = |outcome: &str, feature: &str| -> &Value {
         card["findings"]
             .as_array()
@@ -56,9 +95,19 @@ fn compare_finds_and_shrinks_the_faults_of_codexs_rules() {
             .find(|each| each["outcome"] == outcome && each["features"] == json!([feature]))
             .unwrap_or_else(|| panic!("{card}"))
     };
-    for found in [finding("silently_wrong", "anchored_insertion"), finding("refused", "stacked_anchors")] {
+    for found in [
+        finding("silently_wrong", "anchored_insertion"),
+        finding("refused", "stacked_anchors"),
+    ] {
         assert!(
-            folder.read(&format!("{}/patch", found["minimal_case"].as_str().unwrap())).lines().count() <= 6,
+            folder
+                .read(&format!(
+                    "{}/patch",
+                    found["minimal_case"].as_str().unwrap()
+                ))
+                .lines()
+                .count()
+                <= 6,
             "{found}"
         );
     }
@@ -74,9 +123,23 @@ fn compare_tells_each_kind_of_failure() {
         ("sleep 600", "hang"),
     ] {
         let limit = if outcome == "hang" { "0.05" } else { "60" };
-        let arguments = ["fuzz", "compare", "--json", "--count", "1", "--timeout", limit, "--", "sh", "-c", script];
+        let arguments = [
+            "fuzz",
+            "compare",
+            "--json",
+            "--count",
+            "1",
+            "--timeout",
+            limit,
+            "--",
+            "sh",
+            "-c",
+            script,
+        ];
         assert_eq!(
-            run(Folder::new(&[]).command(HUNKIT).args(arguments), "").exits(1).json()["outcomes"][outcome],
+            run(Folder::new(&[]).command(HUNKIT).args(arguments), "")
+                .exits(1)
+                .json()["outcomes"][outcome],
             1,
             "{script}"
         );

@@ -9,45 +9,93 @@ const CLASSES: &str = "class Base:\n    x = 1\nclass B(X):\n    x = 1\n    y = 1
 #[test]
 fn a_partial_anchor_ends_at_a_word_boundary_and_may_be_repeated() {
     let patch = v4a("@@ class B\n-    x = 1\n+    x = 2\n@@ class B\n-    y = 1\n+    y = 2\n");
-    assert_edits(CLASSES, &patch, "class Base:\n    x = 1\nclass B(X):\n    x = 2\n    y = 2\n", &[]);
-    assert_refuses(CLASSES, &v4a("@@ class Ba\n-    x = 1\n+    x = 2\n"), AnchorNotFound);
+    assert_edits(
+        CLASSES,
+        &patch,
+        "class Base:\n    x = 1\nclass B(X):\n    x = 2\n    y = 2\n",
+        &[],
+    );
+    assert_refuses(
+        CLASSES,
+        &v4a("@@ class Ba\n-    x = 1\n+    x = 2\n"),
+        AnchorNotFound,
+    );
 }
 
 const TWINS: &str = "def warm():\n    return 180\n\ndef grill():\n    return 180\n";
 
 fn warnings(before: &str, patch: &str) -> Vec<hunkit::Code> {
-    apply(&[("f", before)], patch, &Options::default()).unwrap().1
+    apply(&[("f", before)], patch, &Options::default())
+        .unwrap()
+        .1
 }
 
 #[test]
 fn a_separator_does_not_carry_an_anchored_insertion_off() {
-    assert_edits(TWINS, &v4a("@@ def warm():\n+    # low\n\n"), &TWINS.replacen(":\n", ":\n    # low\n", 1), &[]);
+    assert_edits(
+        TWINS,
+        &v4a("@@ def warm():\n+    # low\n\n"),
+        &TWINS.replacen(":\n", ":\n    # low\n", 1),
+        &[],
+    );
     assert_eq!(warnings(TWINS, &v4a("@@\n+# end\n\n")), [AmbiguousMatch]);
 }
 
 #[test]
 fn a_line_hint_does_not_overrule_an_anchor() {
     let after = "def warm():\n    return 180\n\ndef grill():\n";
-    assert_edits(TWINS, &v4a("@@ def grill():\n@@ -2 +2 @@\n-    return 180\n"), after, &[]);
-    assert_eq!(warnings(TWINS, &v4a("@@ -2 +2 @@ def grill():\n-    return 180\n")), [AmbiguousMatch]);
+    assert_edits(
+        TWINS,
+        &v4a("@@ def grill():\n@@ -2 +2 @@\n-    return 180\n"),
+        after,
+        &[],
+    );
+    assert_eq!(
+        warnings(TWINS, &v4a("@@ -2 +2 @@ def grill():\n-    return 180\n")),
+        [AmbiguousMatch]
+    );
 }
 
 #[test]
 fn a_match_that_the_anchor_may_not_mean_warns() {
     let change = "-    return 180\n+    return 240\n";
     assert_eq!(
-        warnings(&TWINS.replacen("180", "180 ", 1), &v4a(&format!("@@ def warm():\n{change}"))),
+        warnings(
+            &TWINS.replacen("180", "180 ", 1),
+            &v4a(&format!("@@ def warm():\n{change}"))
+        ),
         [AmbiguousMatch]
     );
-    assert_eq!(warnings(&TWINS.replacen("180", "90", 1), &v4a(&format!("@@ def warm():\n{change}"))), [BeyondAnchor]);
-    assert_eq!(warnings(".btn-a {\n  c\n}\n.btn {\n  c\n}\n", &v4a("@@ .btn\n-  c\n")), [AmbiguousMatch]);
-    assert_eq!(warnings("k\nx\nx\nk\nx\n", &v4a("@@ k\n-x\n@@ k\n-x\n")), [AmbiguousMatch; 2]);
     assert_eq!(
-        warnings("class A:\n  pass\nclass B:\n  def f():\n    x\n", &v4a("@@ class A:\n@@   def f():\n-    x\n")),
+        warnings(
+            &TWINS.replacen("180", "90", 1),
+            &v4a(&format!("@@ def warm():\n{change}"))
+        ),
         [BeyondAnchor]
     );
     assert_eq!(
-        warnings(&TWINS.replacen("180", "240", 1), &unified(&format!("@@ -1 +1 @@\n{change}"))),
+        warnings(
+            ".btn-a {\n  c\n}\n.btn {\n  c\n}\n",
+            &v4a("@@ .btn\n-  c\n")
+        ),
+        [AmbiguousMatch]
+    );
+    assert_eq!(
+        warnings("k\nx\nx\nk\nx\n", &v4a("@@ k\n-x\n@@ k\n-x\n")),
+        [AmbiguousMatch; 2]
+    );
+    assert_eq!(
+        warnings(
+            "class A:\n  pass\nclass B:\n  def f():\n    x\n",
+            &v4a("@@ class A:\n@@   def f():\n-    x\n")
+        ),
+        [BeyondAnchor]
+    );
+    assert_eq!(
+        warnings(
+            &TWINS.replacen("180", "240", 1),
+            &unified(&format!("@@ -1 +1 @@\n{change}"))
+        ),
         [AlreadyApplied]
     );
 }
@@ -55,79 +103,179 @@ fn a_match_that_the_anchor_may_not_mean_warns() {
 #[test]
 fn a_closing_marker_is_ignored() {
     let after = "class Base:\n    x = 1\nclass B(X):\n    y = 1\n";
-    assert_edits(CLASSES, &v4a("@@ class B(X): @@\n-    x = 1\n@@\n"), after, &[]);
+    assert_edits(
+        CLASSES,
+        &v4a("@@ class B(X): @@\n-    x = 1\n@@\n"),
+        after,
+        &[],
+    );
 }
 
 #[test]
 fn an_anchor_above_the_cursor_is_followed_with_a_warning() {
     let patch = v4a("@@ class B\n-    x = 1\n@@ class Base:\n-    x = 1\n+    x = 0\n");
-    assert_edits(CLASSES, &patch, "class Base:\n    x = 0\nclass B(X):\n    y = 1\n", &[OutOfOrder]);
+    assert_edits(
+        CLASSES,
+        &patch,
+        "class Base:\n    x = 0\nclass B(X):\n    y = 1\n",
+        &[OutOfOrder],
+    );
 }
 
 #[test]
 fn a_hunk_out_of_order_must_match_once_and_not_overlap() {
-    assert_refuses("a\na\nb\n", &v4a("@@\n-b\n+B\n@@\n-a\n+A\n"), AmbiguousMatch);
-    assert_refuses("a\nb\n", &v4a("@@\n-b\n+B\n@@\n a\n-b\n+C\n"), OverlappingHunks);
-    assert_refuses("a\nb\n", &unified("@@ -1 +1,2 @@\n a\n+x\n@@ -1 +1,2 @@\n a\n+x\n"), OverlappingHunks);
+    assert_refuses(
+        "a\na\nb\n",
+        &v4a("@@\n-b\n+B\n@@\n-a\n+A\n"),
+        AmbiguousMatch,
+    );
+    assert_refuses(
+        "a\nb\n",
+        &v4a("@@\n-b\n+B\n@@\n a\n-b\n+C\n"),
+        OverlappingHunks,
+    );
+    assert_refuses(
+        "a\nb\n",
+        &unified("@@ -1 +1,2 @@\n a\n+x\n@@ -1 +1,2 @@\n a\n+x\n"),
+        OverlappingHunks,
+    );
 }
 
 #[test]
 fn an_insertion_with_no_place_is_refused_unless_it_is_alone() {
     assert_edits("a\n", &v4a("@@\n+z\n"), "a\nz\n", &[UnanchoredInsertion]);
-    assert_edits("a\n", &v4a("\n@@\n+z\n\n"), "a\nz\n", &[UnanchoredInsertion]);
+    assert_edits(
+        "a\n",
+        &v4a("\n@@\n+z\n\n"),
+        "a\nz\n",
+        &[UnanchoredInsertion],
+    );
     assert_refuses("a\nb\n", &v4a("@@\n-a\n@@\n+z\n"), AmbiguousMatch);
     assert_refuses("a\n", &unified("@@ -5,0 +6 @@\n+z\n"), ContextNotFound);
 }
 
 #[test]
 fn a_retry_does_not_edit_the_twin_of_its_stated_line() {
-    assert_refuses("y\nmid\nx\n", &unified("@@ -1 +1 @@\n-x\n+y\n"), AlreadyApplied);
+    assert_refuses(
+        "y\nmid\nx\n",
+        &unified("@@ -1 +1 @@\n-x\n+y\n"),
+        AlreadyApplied,
+    );
 }
 
 #[test]
 fn the_final_newline_changes_only_by_a_marker() {
     assert_edits("a\nb", &unified("@@ -1,2 +1 @@\n a\n-b\n"), "a", &[]);
-    assert_edits("a\nb", &unified("@@ -1,2 +1 @@\n a\n-b\n\\ No newline at end of file\n"), "a\n", &[]);
-    assert_edits("a\n", &unified("@@ -1 +1 @@\n-a\n+a\n\\ No newline at end of file\n"), "a", &[]);
+    assert_edits(
+        "a\nb",
+        &unified("@@ -1,2 +1 @@\n a\n-b\n\\ No newline at end of file\n"),
+        "a\n",
+        &[],
+    );
+    assert_edits(
+        "a\n",
+        &unified("@@ -1 +1 @@\n-a\n+a\n\\ No newline at end of file\n"),
+        "a",
+        &[],
+    );
     assert_edits("a\r\nb", &v4a("@@\n b\n+c\n"), "a\r\nb\r\nc", &[]);
 }
 
 #[test]
 fn a_diff_that_matches_byte_for_byte_is_obeyed() {
-    assert_edits("a\r\nb\r\n", &unified("@@ -1,2 +1,2 @@\n-a\r\n+a\n b\r\n"), "a\nb\r\n", &[]);
-    assert_edits("\u{FEFF}a\n", &unified("@@ -1 +1 @@\n-\u{FEFF}a\n+a\n"), "a\n", &[]);
-    assert_edits("\u{FEFF}a\n", &unified("@@ -1 +1,2 @@\n+top\n a\n"), "\u{FEFF}top\na\n", &[]);
+    assert_edits(
+        "a\r\nb\r\n",
+        &unified("@@ -1,2 +1,2 @@\n-a\r\n+a\n b\r\n"),
+        "a\nb\r\n",
+        &[],
+    );
+    assert_edits(
+        "\u{FEFF}a\n",
+        &unified("@@ -1 +1 @@\n-\u{FEFF}a\n+a\n"),
+        "a\n",
+        &[],
+    );
+    assert_edits(
+        "\u{FEFF}a\n",
+        &unified("@@ -1 +1,2 @@\n+top\n a\n"),
+        "\u{FEFF}top\na\n",
+        &[],
+    );
 }
 
 #[test]
 fn a_bom_further_down_is_text() {
     assert_edits("a\n\u{FEFF}a\n", &v4a("-\u{FEFF}a\n+b\n"), "a\nb\n", &[]);
-    assert_edits("a\n\u{FEFF}a\n", &unified("@@ -1,2 +1 @@\n a\n-\u{FEFF}a\n"), "a\n", &[]);
+    assert_edits(
+        "a\n\u{FEFF}a\n",
+        &unified("@@ -1,2 +1 @@\n a\n-\u{FEFF}a\n"),
+        "a\n",
+        &[],
+    );
 }
 
 #[test]
 fn every_failed_hunk_gets_its_nearest_miss() {
     let before = "def fire(kiln):\n\tkiln.close_door()\n\tkiln.heat(900)\n\tkiln.wait_until_cool()\n\treturn kiln\n";
-    let patch =
-        v4a("@@\n def fire(kiln):\n-\tkiln.heat(900)\n@@\n-\tkiln.wait_until_cold()\n+\tpass\n \treturn kiln\n");
+    let patch = v4a(
+        "@@\n def fire(kiln):\n-\tkiln.heat(900)\n@@\n-\tkiln.wait_until_cold()\n+\tpass\n \treturn kiln\n",
+    );
     let refusal = assert_refuses(before, &patch, ContextNotFound);
-    let [skipping, misspelt] = &refusal.report().diagnostics[..] else { panic!("{refusal}") };
-    assert_eq!((skipping.hunk, skipping.line, skipping.path.as_deref()), (Some(1), 5, Some("f")));
-    assert!(skipping.help.as_ref().unwrap().starts_with("the hunk skips 1 line of the file from line 2"), "{refusal}");
-    let difference = misspelt.nearest.as_ref().unwrap().difference.as_ref().unwrap();
-    assert_eq!((difference.line, difference.found.as_deref()), (4, Some("\tkiln.wait_until_cool()")));
-    assert!(refusal.to_string().contains("patch has: \"\\tkiln.wait_until_cold()\""), "{refusal}");
+    let [skipping, misspelt] = &refusal.report().diagnostics[..] else {
+        panic!("{refusal}")
+    };
+    assert_eq!(
+        (skipping.hunk, skipping.line, skipping.path.as_deref()),
+        (Some(1), 5, Some("f"))
+    );
+    assert!(
+        skipping
+            .help
+            .as_ref()
+            .unwrap()
+            .starts_with("the hunk skips 1 line of the file from line 2"),
+        "{refusal}"
+    );
+    let difference = misspelt
+        .nearest
+        .as_ref()
+        .unwrap()
+        .difference
+        .as_ref()
+        .unwrap();
+    assert_eq!(
+        (difference.line, difference.found.as_deref()),
+        (4, Some("\tkiln.wait_until_cool()"))
+    );
+    assert!(
+        refusal
+            .to_string()
+            .contains("patch has: \"\\tkiln.wait_until_cold()\""),
+        "{refusal}"
+    );
 }
 
 #[test]
 fn advice_finds_a_misplaced_line_wherever_it_is_in_the_file() {
-    let before: String = (1..=1000).map(|line| format!("value_{line} = compute({line})\n\n")).collect();
+    let before: String = (1..=1000)
+        .map(|line| format!("value_{line} = compute({line})\n\n"))
+        .collect();
     for far in 500..600 {
-        let patch =
-            v4a(&format!(" value_1 = compute(1)\n \n value_2 = compute(2)\n-value_{far} = compute({far})\n+x\n"));
+        let patch = v4a(&format!(
+            " value_1 = compute(1)\n \n value_2 = compute(2)\n-value_{far} = compute({far})\n+x\n"
+        ));
         let refusal = assert_refuses(&before, &patch, ContextNotFound).to_string();
-        assert!(refusal.contains("lines are not together in the file"), "{refusal}");
-        assert!(refusal.contains(&format!("the patch's line is at line {} of the file", 2 * far - 1)), "{refusal}");
+        assert!(
+            refusal.contains("lines are not together in the file"),
+            "{refusal}"
+        );
+        assert!(
+            refusal.contains(&format!(
+                "the patch's line is at line {} of the file",
+                2 * far - 1
+            )),
+            "{refusal}"
+        );
     }
 }
 
@@ -138,9 +286,13 @@ fn an_anchor_that_was_passed_is_not_said_to_be_missing() {
     options.dialect = Dialect::Codex;
     for passed in 1..100 {
         let patch = v4a(&format!("@@\n-line 200\n@@ line {passed}\n+x\n"));
-        let refusal = apply(&[("f", &before)], &patch, &options).unwrap_err().to_string();
+        let refusal = apply(&[("f", &before)], &patch, &options)
+            .unwrap_err()
+            .to_string();
         assert!(
-            refusal.contains(&format!("is at line {passed}, but the search for it began at line 201")),
+            refusal.contains(&format!(
+                "is at line {passed}, but the search for it began at line 201"
+            )),
             "{refusal}"
         );
     }
@@ -149,9 +301,13 @@ fn an_anchor_that_was_passed_is_not_said_to_be_missing() {
 #[test]
 fn messages_name_invisible_differences_candidates_and_near_names() {
     assert!(
-        assert_refuses("total = a\u{200B} + b\n", &v4a("-total = a + b\n"), ContextNotFound)
-            .to_string()
-            .contains("a\\u{200b} + b")
+        assert_refuses(
+            "total = a\u{200B} + b\n",
+            &v4a("-total = a + b\n"),
+            ContextNotFound
+        )
+        .to_string()
+        .contains("a\\u{200b} + b")
     );
     assert!(
         assert_refuses("import os\n", &v4a("-1 import os\n"), ContextNotFound)
@@ -159,7 +315,10 @@ fn messages_name_invisible_differences_candidates_and_near_names() {
             .contains("remove the line numbers")
     );
     assert_eq!(
-        assert_refuses(" x\n  x\n", &v4a("-x\n+y\n"), AmbiguousMatch).report().diagnostics[0].candidates,
+        assert_refuses(" x\n  x\n", &v4a("-x\n+y\n"), AmbiguousMatch)
+            .report()
+            .diagnostics[0]
+            .candidates,
         [1, 2]
     );
     assert!(
@@ -167,9 +326,18 @@ fn messages_name_invisible_differences_candidates_and_near_names() {
             .to_string()
             .contains("file has:  \"class Base:\"")
     );
-    let refusal =
-        apply(&[("src/oven.py", "")], &envelope("*** Delete File: oven.py\n"), &Options::default()).unwrap_err();
-    assert!(refusal.to_string().ends_with("the closest path that exists is `src/oven.py`"), "{refusal}");
+    let refusal = apply(
+        &[("src/oven.py", "")],
+        &envelope("*** Delete File: oven.py\n"),
+        &Options::default(),
+    )
+    .unwrap_err();
+    assert!(
+        refusal
+            .to_string()
+            .ends_with("the closest path that exists is `src/oven.py`"),
+        "{refusal}"
+    );
 }
 
 #[test]
@@ -180,20 +348,47 @@ fn dialects_do_as_their_tools_do() {
         ("a\nb\n", "@@\n+x\n", Some("a\nb\nx\n"), Some("x\na\nb\n")),
         ("a\nb\n", "@@ nope\n-b\n", None, Some("a\n")),
         ("a\nb\nc\n", "@@ a\n@@ b\n-c\n", None, Some("a\nb\n")),
-        ("k\nx\nx\nk\nx\n", "@@ k\n-x\n@@ k\n-x\n", Some("k\nx\nk\n"), Some("k\nk\nx\n")),
+        (
+            "k\nx\nx\nk\nx\n",
+            "@@ k\n-x\n@@ k\n-x\n",
+            Some("k\nx\nk\n"),
+            Some("k\nk\nx\n"),
+        ),
         ("a\nb\nc\n", "@@\n-a\n+A\n\n", Some("A\nb\nc\n"), None),
-        ("a\nb\nc\n", "@@\n\n+d\n", Some("\nd\na\nb\nc\n"), Some("a\nb\nc\n\nd")),
+        (
+            "a\nb\nc\n",
+            "@@\n\n+d\n",
+            Some("\nd\na\nb\nc\n"),
+            Some("a\nb\nc\n\nd"),
+        ),
         ("a\nb\n", "@@\n-a\n*** End of File\n", None, Some("b\n")),
         ("a\nb", "-a\n", Some("b\n"), Some("b")),
         ("it’s\n", "-it's\n", Some(""), None),
-        ("a\nb\r\nc\n", "-a\n+A\n", Some("A\nb\r\nc\n"), Some("A\r\nb\r\nc\n")),
+        (
+            "a\nb\r\nc\n",
+            "-a\n+A\n",
+            Some("A\nb\r\nc\n"),
+            Some("A\r\nb\r\nc\n"),
+        ),
         ("a\n", "*** End of File\n@@\n-a\n", Some(""), None),
     ];
     for (before, diff, by_codex, by_agents) in rows {
         for (dialect, wanted) in [(Dialect::Codex, by_codex), (Dialect::Agents, by_agents)] {
-            assert_eq!(hunkit::apply_diff(Some(before), diff, dialect).ok().as_deref(), wanted, "{dialect:?} {diff:?}");
+            assert_eq!(
+                hunkit::apply_diff(Some(before), diff, dialect)
+                    .ok()
+                    .as_deref(),
+                wanted,
+                "{dialect:?} {diff:?}"
+            );
         }
     }
-    assert_eq!(hunkit::apply_diff(None, "+a\n+b\n", Dialect::Agents).unwrap(), "a\nb");
-    assert_eq!(hunkit::apply_diff(Some("a"), "", Dialect::Agents).unwrap(), "a");
+    assert_eq!(
+        hunkit::apply_diff(None, "+a\n+b\n", Dialect::Agents).unwrap(),
+        "a\nb"
+    );
+    assert_eq!(
+        hunkit::apply_diff(Some("a"), "", Dialect::Agents).unwrap(),
+        "a"
+    );
 }

@@ -10,17 +10,29 @@ use proptest::test_runner::{Config, RngSeed};
 use std::fs;
 
 fn seeds(kind: &str) -> Vec<Vec<u8>> {
-    let mut paths: Vec<_> =
-        fs::read_dir(project("fuzz/seeds").join(kind)).unwrap().map(|entry| entry.unwrap().path()).collect();
+    let mut paths: Vec<_> = fs::read_dir(project("fuzz/seeds").join(kind))
+        .unwrap()
+        .map(|entry| entry.unwrap().path())
+        .collect();
     paths.sort();
     paths.iter().map(|path| fs::read(path).unwrap()).collect()
 }
 
 /// A seed with some lines deleted, cut short, given a stray byte, or replaced by lines of other seeds.
 fn mutated(kind: &str) -> impl Strategy<Value = Vec<u8>> + use<> {
-    let lines = |seed: &[u8]| seed.split_inclusive(|&byte| byte == b'\n').map(Vec::from).collect::<Vec<_>>();
+    let lines = |seed: &[u8]| {
+        seed.split_inclusive(|&byte| byte == b'\n')
+            .map(Vec::from)
+            .collect::<Vec<_>>()
+    };
     let pool: Vec<_> = seeds("text").iter().flat_map(|seed| lines(seed)).collect();
-    let step = (any::<Index>(), any::<Index>(), 0..5, select(pool), any::<u8>());
+    let step = (
+        any::<Index>(),
+        any::<Index>(),
+        0..5,
+        select(pool),
+        any::<u8>(),
+    );
     (select(seeds(kind)), prop::collection::vec(step, 0..4)).prop_map(move |(seed, steps)| {
         let mut lines = lines(&seed);
         for (line, column, action, other, byte) in steps {
@@ -91,15 +103,24 @@ proptest! {
 #[test]
 fn generated_cases_give_what_their_generator_expects() {
     (0..600).for_each(|seed| {
-        invariants::generated(&Case::from_seed(seed, [Format::V4a, Format::Unified][seed as usize % 2], true))
+        invariants::generated(&Case::from_seed(
+            seed,
+            [Format::V4a, Format::Unified][seed as usize % 2],
+            true,
+        ))
     });
 }
 
 #[test]
 fn shrinking_keeps_a_case_true() {
     for seed in 0..12 {
-        let case = Case::from_seed(seed, [Format::V4a, Format::Unified][seed as usize % 2], true);
-        case.simpler().for_each(|simpler| invariants::generated(&simpler));
+        let case = Case::from_seed(
+            seed,
+            [Format::V4a, Format::Unified][seed as usize % 2],
+            true,
+        );
+        case.simpler()
+            .for_each(|simpler| invariants::generated(&simpler));
     }
 }
 
@@ -111,5 +132,7 @@ fn the_seeds_hold_every_invariant() {
         invariants::round_trip(&reply);
         invariants::fast_paths(&reply);
     }
-    seeds("plan").iter().for_each(|input| invariants::planning(input));
+    seeds("plan")
+        .iter()
+        .for_each(|input| invariants::planning(input));
 }

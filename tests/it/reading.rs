@@ -8,12 +8,19 @@ use serde_json::json;
 fn paths(reply: &str) -> Vec<String> {
     let patch = hunkit::parse(reply.as_bytes(), &Options::default());
     assert!(patch.is_valid(), "{:?}", patch.diagnostics());
-    patch.files().iter().map(|file| String::from_utf8_lossy(file.path()).into()).collect()
+    patch
+        .files()
+        .iter()
+        .map(|file| String::from_utf8_lossy(file.path()).into())
+        .collect()
 }
 
 #[test]
 fn every_wrapper_gives_the_same_edit() {
-    for patch in [v4a("@@\n a\n-b\n+c\n"), unified("@@ -1,2 +1,2 @@\n a\n-b\n+c\n")] {
+    for patch in [
+        v4a("@@\n a\n-b\n+c\n"),
+        unified("@@ -1,2 +1,2 @@\n a\n-b\n+c\n"),
+    ] {
         let indented: String = patch.lines().map(|line| format!("   {line}\n")).collect();
         let replies = [
             format!("<patch>{patch}</patch>"),
@@ -28,65 +35,145 @@ fn every_wrapper_gives_the_same_edit() {
                 .to_string(),
             format!("I will call:\n```json\n{}\n```\n", json!({"patch": patch})),
         ];
-        replies.iter().for_each(|reply| assert_edits("a\nb\n", reply, "a\nc\n", &[]));
+        replies
+            .iter()
+            .for_each(|reply| assert_edits("a\nb\n", reply, "a\nc\n", &[]));
     }
-    assert_edits("b\n", &format!("apply_patch '{}'", v4a("-b\n+c\n").trim_end()), "c\n", &[]);
+    assert_edits(
+        "b\n",
+        &format!("apply_patch '{}'", v4a("-b\n+c\n").trim_end()),
+        "c\n",
+        &[],
+    );
 }
 
 #[test]
 fn a_shell_calls_folder_is_followed() {
-    let script = format!("cd 'my dir' && apply_patch <<'EOF'\n{}EOF", envelope("*** Delete File: f\n"));
+    let script = format!(
+        "cd 'my dir' && apply_patch <<'EOF'\n{}EOF",
+        envelope("*** Delete File: f\n")
+    );
     assert_eq!(paths(&script), ["my dir/f"]);
-    for command in ["cd sub && git apply", "pushd sub; patch -p1", "git -C sub apply"] {
-        assert_eq!(paths(&format!("{command} <<'EOF'\n{}EOF\n", unified("@@ -1 +1 @@\n-a\n+b\n"))), ["sub/f"]);
+    for command in [
+        "cd sub && git apply",
+        "pushd sub; patch -p1",
+        "git -C sub apply",
+    ] {
+        assert_eq!(
+            paths(&format!(
+                "{command} <<'EOF'\n{}EOF\n",
+                unified("@@ -1 +1 @@\n-a\n+b\n")
+            )),
+            ["sub/f"]
+        );
     }
-    let call =
-        json!({"type": "local_shell_call", "action": {"command": ["bash", "-lc", script], "working_directory": "top"}});
+    let call = json!({"type": "local_shell_call", "action": {"command": ["bash", "-lc", script], "working_directory": "top"}});
     assert_eq!(paths(&call.to_string()), ["top/my dir/f"]);
-    assert_eq!(paths(&format!("Afterwards run\ncd build\nto check.\n{}", envelope("*** Delete File: f\n"))), ["f"]);
+    assert_eq!(
+        paths(&format!(
+            "Afterwards run\ncd build\nto check.\n{}",
+            envelope("*** Delete File: f\n")
+        )),
+        ["f"]
+    );
 }
 
 #[test]
 fn an_operations_diff_cannot_name_another_file() {
-    for diff in ["-a\n*** Delete File: g\n", "-a\n*** Move to: g\n", "*** Begin Patch\n-a\n"] {
-        assert_refuses("a\n", &json!({"type": "update_file", "path": "f", "diff": diff}).to_string(), UnprefixedLine);
+    for diff in [
+        "-a\n*** Delete File: g\n",
+        "-a\n*** Move to: g\n",
+        "*** Begin Patch\n-a\n",
+    ] {
+        assert_refuses(
+            "a\n",
+            &json!({"type": "update_file", "path": "f", "diff": diff}).to_string(),
+            UnprefixedLine,
+        );
     }
     assert_eq!(
         paths(&json!([{"type": "delete_file", "path": "f\n*** Delete File: g"}]).to_string()),
         ["f\n*** Delete File: g"]
     );
-    assert_refuses("", r#"{"type": "create_file", "path": "f", "diff": "+a"#, Truncated);
+    assert_refuses(
+        "",
+        r#"{"type": "create_file", "path": "f", "diff": "+a"#,
+        Truncated,
+    );
     assert_refuses("", &"[".repeat(100_000), LimitExceeded);
 }
 
 #[test]
 fn nothing_that_looks_like_a_hunk_is_dropped_in_silence() {
     let complete = unified("@@ -1 +1 @@\n-a\n+b\n");
-    assert_edits("a\n", &format!("{complete}\nAlso:\n+c\n"), "b\n", &[IgnoredLine]);
-    assert_refuses("a\n", &format!("{complete}\n+ fixes the bug\n"), UnprefixedLine);
-    assert_refuses("a\n", &format!("{complete}\nIn the other file:\n@@ -1 +1 @@\n-x\n+y\n"), MissingHeader);
-    assert_refuses("a\n", &format!("{complete}\nAnd:\n{}", envelope("*** Delete File: g\n")), WrongFormat);
+    assert_edits(
+        "a\n",
+        &format!("{complete}\nAlso:\n+c\n"),
+        "b\n",
+        &[IgnoredLine],
+    );
+    assert_refuses(
+        "a\n",
+        &format!("{complete}\n+ fixes the bug\n"),
+        UnprefixedLine,
+    );
+    assert_refuses(
+        "a\n",
+        &format!("{complete}\nIn the other file:\n@@ -1 +1 @@\n-x\n+y\n"),
+        MissingHeader,
+    );
+    assert_refuses(
+        "a\n",
+        &format!("{complete}\nAnd:\n{}", envelope("*** Delete File: g\n")),
+        WrongFormat,
+    );
     assert_refuses("a\n", &format!("{}@@\n-x\n", v4a("-a\n")), MissingHeader);
-    assert_refuses("a\n", &format!("```\n{}```\n", unified("@@ -1 +1,2 @@\n-a\n+b\nc\n")), UnprefixedLine);
+    assert_refuses(
+        "a\n",
+        &format!("```\n{}```\n", unified("@@ -1 +1,2 @@\n-a\n+b\nc\n")),
+        UnprefixedLine,
+    );
     assert_refuses("a\n", &format!("{complete}--- a/g"), Truncated);
     assert_refuses(
         "a\n",
-        &format!("{}```json\n{}\n```\n", v4a("-a\n"), json!({"type": "delete_file", "path": "g"})),
+        &format!(
+            "{}```json\n{}\n```\n",
+            v4a("-a\n"),
+            json!({"type": "delete_file", "path": "g"})
+        ),
         WrongFormat,
     );
-    assert_edits("a\n", &format!("{}Also:\n```diff\n b\n- c\n```\n", v4a("-a\n")), "", &[IgnoredLine]);
+    assert_edits(
+        "a\n",
+        &format!("{}Also:\n```diff\n b\n- c\n```\n", v4a("-a\n")),
+        "",
+        &[IgnoredLine],
+    );
     assert_refuses(
         "a\n",
-        &format!("```\n{}```\n", unified("@@ -1,5 +1,5 @@\n-a\n+b\n```\n y\n```\n-z\n+Z\n")),
+        &format!(
+            "```\n{}```\n",
+            unified("@@ -1,5 +1,5 @@\n-a\n+b\n```\n y\n```\n-z\n+Z\n")
+        ),
         UnprefixedLine,
     );
-    assert_edits("a\nc\n", &format!("```\n{complete}@@ -2,2 +2,2 @@\n c\n"), "b\nc\n", &[HunkCountMismatch, Truncated]);
+    assert_edits(
+        "a\nc\n",
+        &format!("```\n{complete}@@ -2,2 +2,2 @@\n c\n"),
+        "b\nc\n",
+        &[HunkCountMismatch, Truncated],
+    );
 }
 
 #[test]
 fn stray_spaces_after_a_complete_hunk_are_not_context() {
     assert_edits("a\n", &unified("@@ -1 +1 @@\n-a\n+b\n   \n \n"), "b\n", &[]);
-    assert_edits("a\n\n", &unified("@@ -1,2 +1,2 @@\n-a\n+b\n \n \n"), "b\n\n", &[]);
+    assert_edits(
+        "a\n\n",
+        &unified("@@ -1,2 +1,2 @@\n-a\n+b\n \n \n"),
+        "b\n\n",
+        &[],
+    );
     assert_edits(
         "a\n\nc\n",
         &unified("@@ -1 +1 @@\n-a\n+b\n \n@@ -3 +3 @@\n-c\n+d\n"),
@@ -97,29 +184,57 @@ fn stray_spaces_after_a_complete_hunk_are_not_context() {
 
 #[test]
 fn other_tools_headers_are_read() {
-    assert_eq!(paths("Index: f\n====\n--- f\t(revision 3)\n+++ f\t(working copy)\n@@ -1 +1 @@\n-a\n+b\n"), ["f"]);
-    assert_eq!(paths("diff -r 12 -r 34 f\n--- a/f\tMon Jan 01\n+++ b/f\tTue Jan 02\n@@ -1 +1 @@\n-a\n+b\n"), ["f"]);
     assert_eq!(
-        paths("--- old/a b  2020-01-02 10:00:00\n+++ new/a b  2020-01-03 10:00:00\n@@ -1 +1 @@\n-a\n+b\n"),
+        paths("Index: f\n====\n--- f\t(revision 3)\n+++ f\t(working copy)\n@@ -1 +1 @@\n-a\n+b\n"),
+        ["f"]
+    );
+    assert_eq!(
+        paths(
+            "diff -r 12 -r 34 f\n--- a/f\tMon Jan 01\n+++ b/f\tTue Jan 02\n@@ -1 +1 @@\n-a\n+b\n"
+        ),
+        ["f"]
+    );
+    assert_eq!(
+        paths(
+            "--- old/a b  2020-01-02 10:00:00\n+++ new/a b  2020-01-03 10:00:00\n@@ -1 +1 @@\n-a\n+b\n"
+        ),
         ["a b"]
     );
-    assert_eq!(paths("diff --git \"a/é\\t\" \"b/é\\t\"\nnew file mode 100644\n"), ["é\t"]);
+    assert_eq!(
+        paths("diff --git \"a/é\\t\" \"b/é\\t\"\nnew file mode 100644\n"),
+        ["é\t"]
+    );
     let removal = "--- a/f\t2020-01-02 10:00:00\n+++ b/f\t1970-01-01 00:00:00\n@@ -1 +0,0 @@\n-a\n";
-    assert_eq!(apply(&[("f", "a\n")], removal, &Options::default()).unwrap().0, []);
+    assert_eq!(
+        apply(&[("f", "a\n")], removal, &Options::default())
+            .unwrap()
+            .0,
+        []
+    );
 }
 
 #[test]
 fn a_binary_patch_with_no_block_names_its_file() {
-    let patch = hunkit::parse(b"diff --git a/f.bin b/f.bin\nindex 12..34\nGIT binary patch\n", &Options::default());
+    let patch = hunkit::parse(
+        b"diff --git a/f.bin b/f.bin\nindex 12..34\nGIT binary patch\n",
+        &Options::default(),
+    );
     let problem = &patch.diagnostics()[0];
-    assert_eq!((problem.code, problem.path.as_deref()), (InvalidBinary, Some("f.bin")));
+    assert_eq!(
+        (problem.code, problem.path.as_deref()),
+        (InvalidBinary, Some("f.bin"))
+    );
 }
 
 #[test]
 fn a_mode_is_read_after_ids_that_a_model_shortened() {
-    let diff = b"diff --git a/f b/f\nindex abc...def... 100755\n--- a/f\n+++ b/f\n@@ -1 +1 @@\n-a\n+b\n";
+    let diff =
+        b"diff --git a/f b/f\nindex abc...def... 100755\n--- a/f\n+++ b/f\n@@ -1 +1 @@\n-a\n+b\n";
     let options = Options::default();
-    for patch in [hunkit::parse(diff, &options), hunkit::internals::parse_uncut(diff, &options)] {
+    for patch in [
+        hunkit::parse(diff, &options),
+        hunkit::internals::parse_uncut(diff, &options),
+    ] {
         assert_eq!(patch.files()[0].modes().0, Some(hunkit::Mode::Executable));
     }
 }
@@ -127,10 +242,20 @@ fn a_mode_is_read_after_ids_that_a_model_shortened() {
 #[test]
 fn combined_and_context_diffs_are_named() {
     for (diff, name) in [
-        ("diff --cc f\n--- a/f\n+++ b/f\n@@@ -1 -1 +1 @@@\n- a\n++b\n", "combined"),
-        ("*** f\n--- f\n***************\n*** 1 ****\n! a\n", "context"),
+        (
+            "diff --cc f\n--- a/f\n+++ b/f\n@@@ -1 -1 +1 @@@\n- a\n++b\n",
+            "combined",
+        ),
+        (
+            "*** f\n--- f\n***************\n*** 1 ****\n! a\n",
+            "context",
+        ),
     ] {
-        assert!(assert_refuses("a\n", diff, UnsupportedDiff).to_string().contains(name));
+        assert!(
+            assert_refuses("a\n", diff, UnsupportedDiff)
+                .to_string()
+                .contains(name)
+        );
     }
 }
 
@@ -156,7 +281,9 @@ fn an_unknown_name_in_json_is_quoted_with_its_control_characters_escaped() {
         "the operation cannot be read: unknown variant `\\u{1b}[2J_file`, \
          expected one of `create_file`, `update_file`, `delete_file`"
     );
-    let error = hunkit::Policy::from_json(br#"{"\u001b[2J": 1}"#).unwrap_err().to_string();
+    let error = hunkit::Policy::from_json(br#"{"\u001b[2J": 1}"#)
+        .unwrap_err()
+        .to_string();
     assert!(error.starts_with("unknown field `\\u{1b}[2J`"), "{error:?}");
 }
 
@@ -167,16 +294,33 @@ fn a_side_that_does_not_exist_has_no_mode() {
         hunkit::parse(reply.as_bytes(), &Options::default()).files()[0].modes()
     };
     let executable = Some(hunkit::Mode::Executable);
-    assert_eq!(modes("--- /dev/null\n+++ b/f\n@@ -0,0 +1 @@\n+a\n"), (None, executable));
-    assert_eq!(modes("--- a/f\n+++ /dev/null\n@@ -1 +0,0 @@\n-a\n"), (executable, None));
+    assert_eq!(
+        modes("--- /dev/null\n+++ b/f\n@@ -0,0 +1 @@\n+a\n"),
+        (None, executable)
+    );
+    assert_eq!(
+        modes("--- a/f\n+++ /dev/null\n@@ -1 +0,0 @@\n-a\n"),
+        (executable, None)
+    );
 }
 
 #[test]
 fn the_last_section_in_a_fence_belongs_to_that_fence() {
-    let (reply, options) = (include_bytes!("../../fuzz/seeds/text/git-fenced"), Options::default());
-    let fixed = hunkit::fix(&hunkit::parse(reply, &options), None, &options).unwrap().text;
+    let (reply, options) = (
+        include_bytes!("../../fuzz/seeds/text/git-fenced"),
+        Options::default(),
+    );
+    let fixed = hunkit::fix(&hunkit::parse(reply, &options), None, &options)
+        .unwrap()
+        .text;
     let commits: Vec<_> = str::from_utf8(&fixed).unwrap().split("\nFrom 0").collect();
-    assert_eq!(commits.iter().map(|commit| commit.matches("diff --git").count()).collect::<Vec<_>>(), [2, 1]);
+    assert_eq!(
+        commits
+            .iter()
+            .map(|commit| commit.matches("diff --git").count())
+            .collect::<Vec<_>>(),
+        [2, 1]
+    );
 }
 
 #[test]
@@ -187,10 +331,19 @@ fn a_stream_counts_as_it_goes_and_cannot_be_applied_unfinished() {
         stream.push(b"+x\n-");
         stream.push(b"y\n");
         assert_eq!(
-            (stream.files().len(), stream.files()[1].added, stream.files()[1].removed),
+            (
+                stream.files().len(),
+                stream.files()[1].added,
+                stream.files()[1].removed
+            ),
             (2, Some(count), Some(count))
         );
     }
-    let refusal = hunkit::plan(&stream.finish(), &hunkit::MemoryTree::new(), &Options::default()).unwrap_err();
+    let refusal = hunkit::plan(
+        &stream.finish(),
+        &hunkit::MemoryTree::new(),
+        &Options::default(),
+    )
+    .unwrap_err();
     assert_eq!(codes(refusal.report()), [Truncated]);
 }

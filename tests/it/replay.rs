@@ -7,27 +7,49 @@ use std::path::Path;
 
 fn git(folder: &Folder, repository: &Path, arguments: &[&str]) -> Vec<u8> {
     let settings = ["-c", "core.autocrlf=false", "-c", "safe.directory=*", "-C"];
-    run(folder.command("git").args(settings).arg(repository).args(arguments), "").exits(0).stdout
+    run(
+        folder
+            .command("git")
+            .args(settings)
+            .arg(repository)
+            .args(arguments),
+        "",
+    )
+    .exits(0)
+    .stdout
 }
 
 /// A commit's blobs exactly as stored, which a checkout's filters could alter.
 fn tree_of(repository: &Path, commit: &str) -> Folder {
     let folder = Folder::new(&[]);
-    let listing = String::from_utf8(git(&folder, repository, &["ls-tree", "-r", "-z", commit])).unwrap();
+    let listing =
+        String::from_utf8(git(&folder, repository, &["ls-tree", "-r", "-z", commit])).unwrap();
     let blobs: Vec<_> = listing
         .split_terminator('\0')
         .filter(|entry| !entry.starts_with("160000"))
         .map(|entry| entry.split_once('\t').unwrap())
         .collect();
-    let ids: String = blobs.iter().map(|(facts, _)| format!("{}\n", &facts[12..])).collect();
-    let contents =
-        run(folder.command("git").arg("-C").arg(repository).args(["cat-file", "--batch=%(objectsize)"]), ids)
-            .exits(0)
-            .stdout;
+    let ids: String = blobs
+        .iter()
+        .map(|(facts, _)| format!("{}\n", &facts[12..]))
+        .collect();
+    let contents = run(
+        folder
+            .command("git")
+            .arg("-C")
+            .arg(repository)
+            .args(["cat-file", "--batch=%(objectsize)"]),
+        ids,
+    )
+    .exits(0)
+    .stdout;
     let mut rest = &contents[..];
     for (facts, path) in blobs {
         let header = rest.iter().position(|&byte| byte == b'\n').unwrap();
-        let size: usize = std::str::from_utf8(&rest[..header]).unwrap().parse().unwrap();
+        let size: usize = std::str::from_utf8(&rest[..header])
+            .unwrap()
+            .parse()
+            .unwrap();
         let content = rest[header + 1..][..size].to_vec();
         rest = &rest[header + size + 2..];
         let entry = match &facts[..6] {
@@ -42,23 +64,52 @@ fn tree_of(repository: &Path, commit: &str) -> Folder {
 
 /// Returns how many commits were replayed, and how many of them also by way of V4A.
 fn replay(repository: &Path, most: &str) -> (usize, usize) {
-    let log = git(&Folder::new(&[]), repository, &["rev-list", "--first-parent", "--parents", "-n", most, "HEAD"]);
+    let log = git(
+        &Folder::new(&[]),
+        repository,
+        &[
+            "rev-list",
+            "--first-parent",
+            "--parents",
+            "-n",
+            most,
+            "HEAD",
+        ],
+    );
     let (mut replayed, mut by_v4a) = (0, 0);
     for line in String::from_utf8(log).unwrap().lines() {
-        let [commit, parent, ..] = line.split(' ').collect::<Vec<_>>()[..] else { continue };
-        let (tree, after) = (tree_of(repository, parent), tree_of(repository, commit).entries());
+        let [commit, parent, ..] = line.split(' ').collect::<Vec<_>>()[..] else {
+            continue;
+        };
+        let (tree, after) = (
+            tree_of(repository, parent),
+            tree_of(repository, commit).entries(),
+        );
         let before = tree.entries();
         let diff = git(
             &tree,
             repository,
-            &["diff-tree", "-p", "--binary", "-M", "-C", "--find-copies-harder", "--ignore-submodules", parent, commit],
+            &[
+                "diff-tree",
+                "-p",
+                "--binary",
+                "-M",
+                "-C",
+                "--find-copies-harder",
+                "--ignore-submodules",
+                parent,
+                commit,
+            ],
         );
         if diff.is_empty() {
             continue;
         }
         let applies = |command: &str, patch: &[u8], wanted| {
             tree.run(command, patch).exits(0);
-            assert!(&tree.entries() == wanted, "`{command}` gave another tree for {commit}");
+            assert!(
+                &tree.entries() == wanted,
+                "`{command}` gave another tree for {commit}"
+            );
         };
         assert_eq!(
             tree.run("hunkit stat --numstat", &diff).exits(0).text(),
@@ -69,7 +120,10 @@ fn replay(repository: &Path, most: &str) -> (usize, usize) {
         applies("hunkit apply -R", &diff, &before);
         applies(
             "git apply --whitespace=nowarn",
-            &tree.run("hunkit convert --to unified", &diff).exits(0).stdout,
+            &tree
+                .run("hunkit convert --to unified", &diff)
+                .exits(0)
+                .stdout,
             &after,
         );
         applies("hunkit apply -R", &diff, &before);
@@ -79,7 +133,8 @@ fn replay(repository: &Path, most: &str) -> (usize, usize) {
             by_v4a += 1;
         } else {
             assert!(
-                json_codes(&tree.run("hunkit convert --to v4a --json", &diff).json()).contains(&"unrepresentable"),
+                json_codes(&tree.run("hunkit convert --to v4a --json", &diff).json())
+                    .contains(&"unrepresentable"),
                 "{commit}"
             );
         }
@@ -94,12 +149,18 @@ const HISTORY: &[(&str, bool)] = &[
         "seq 40 > a; seq 100 140 > b; printf 'x\\r\\ny\\r\\n' > crlf; printf 'no newline' > bare; : > empty; mkdir d; seq 7 > d/e",
         false,
     ),
-    ("sed -i 's/^7$/seven/; s/^30$/thirty/' a; printf 'x\\r\\nz\\r\\n' > crlf", true),
+    (
+        "sed -i 's/^7$/seven/; s/^30$/thirty/' a; printf 'x\\r\\nz\\r\\n' > crlf",
+        true,
+    ),
     ("printf 'still none' > bare", true),
     ("echo >> bare", false),
     ("printf 'x\\ny\\n' > crlf", false),
     ("mv a t; mv b a; mv t b", true),
-    ("mkdir -p deep/er; mv a deep/er/a; echo more >> deep/er/a", true),
+    (
+        "mkdir -p deep/er; mv a deep/er/a; echo more >> deep/er/a",
+        true,
+    ),
     ("cp b copy; echo 41 >> copy; sed -i 1d b", true),
     ("chmod +x b", false),
     ("mv b run", true),
@@ -113,11 +174,23 @@ const HISTORY: &[(&str, bool)] = &[
     ("seq 3000 | tr '\\n' '\\0' > blob", false),
     ("printf tail >> blob", false),
     ("rm blob empty", true),
-    ("echo 1 > 'with space'; echo 2 > 'naïve \"q\"'; mkdir a; echo 3 > a/b; : > new-empty", true),
+    (
+        "echo 1 > 'with space'; echo 2 > 'naïve \"q\"'; mkdir a; echo 3 > a/b; : > new-empty",
+        true,
+    ),
     ("echo 4 > \"$(printf 'tab\\tand\\nnewline')\"", false),
-    ("printf -- '-- a/x\\n++ b/x\\n@@ -1 +1 @@\\n*** End Patch\\n- \\n' > markers", true),
-    ("printf -- '++ b/x\\n@@ -1 +1 @@\\n*** End Patch\\n' > markers", true),
-    ("printf '\\357\\273\\277first\\ncaf\\351\\n' > old-text", false),
+    (
+        "printf -- '-- a/x\\n++ b/x\\n@@ -1 +1 @@\\n*** End Patch\\n- \\n' > markers",
+        true,
+    ),
+    (
+        "printf -- '++ b/x\\n@@ -1 +1 @@\\n*** End Patch\\n' > markers",
+        true,
+    ),
+    (
+        "printf '\\357\\273\\277first\\ncaf\\351\\n' > old-text",
+        false,
+    ),
     ("yes same | head -60 > twins", true),
     ("sed -i '30s/.*/other/' twins", true),
 ];
@@ -126,16 +199,30 @@ const HISTORY: &[(&str, bool)] = &[
 fn replay_of_an_awkward_history() {
     let repository = Folder::new(&[]);
     let commit = "git add -A && git -c user.name=test -c user.email=test@example.com commit -q --allow-empty -m 'A step\n\n- with a list'";
-    for script in ["git init -q"].into_iter().chain(HISTORY.iter().map(|(script, _)| *script)) {
-        repository.run("sh -e", format!("{script}\n{commit}")).exits(0);
+    for script in ["git init -q"]
+        .into_iter()
+        .chain(HISTORY.iter().map(|(script, _)| *script))
+    {
+        repository
+            .run("sh -e", format!("{script}\n{commit}"))
+            .exits(0);
     }
     assert_eq!(
         replay(&repository.root, "100"),
-        (HISTORY.len(), HISTORY.iter().filter(|(_, is_sayable)| *is_sayable).count())
+        (
+            HISTORY.len(),
+            HISTORY.iter().filter(|(_, is_sayable)| *is_sayable).count()
+        )
     );
 
-    let (tree, mailbox) =
-        (Folder::new(&[]), git(&repository, &repository.root, &["format-patch", "--stdout", "-C", "--root"]));
+    let (tree, mailbox) = (
+        Folder::new(&[]),
+        git(
+            &repository,
+            &repository.root,
+            &["format-patch", "--stdout", "-C", "--root"],
+        ),
+    );
     tree.run("hunkit apply", &mailbox).exits(0);
     assert_eq!(tree.entries(), repository.entries());
     tree.run("hunkit apply -R", &mailbox).exits(0);
@@ -146,6 +233,9 @@ fn replay_of_an_awkward_history() {
             &std::path::absolute(other).unwrap(),
             &std::env::var("HUNKIT_REPLAY_COMMITS").unwrap_or("200".into()),
         );
-        println!("replayed {} commits, {} of them also by way of V4A", counts.0, counts.1);
+        println!(
+            "replayed {} commits, {} of them also by way of V4A",
+            counts.0, counts.1
+        );
     }
 }

@@ -33,11 +33,15 @@ impl Ran {
     }
 
     pub fn json(&self) -> Value {
-        serde_json::from_slice(&self.stdout).unwrap_or_else(|error| panic!("{error}: {}{}", self.text(), self.stderr))
+        serde_json::from_slice(&self.stdout)
+            .unwrap_or_else(|error| panic!("{error}: {}{}", self.text(), self.stderr))
     }
 
     pub fn json_lines(&self) -> Vec<Value> {
-        self.text().lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+        self.text()
+            .lines()
+            .map(|line| serde_json::from_str(line).unwrap())
+            .collect()
     }
 
     #[track_caller]
@@ -48,7 +52,12 @@ impl Ran {
 }
 
 pub fn run(command: &mut Command, input: impl AsRef<[u8]>) -> Ran {
-    let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+    let mut child = command
+        .stdin(Stdio::piped())
+        .stdout(Stdio::piped())
+        .stderr(Stdio::piped())
+        .spawn()
+        .unwrap();
     let (mut stdin, input) = (child.stdin.take().unwrap(), input.as_ref());
     let output = std::thread::scope(|scope| {
         scope.spawn(move || drop(stdin.write_all(input)));
@@ -70,9 +79,14 @@ pub struct Folder {
 impl Folder {
     pub fn new(files: &[(&str, &str)]) -> Self {
         let parent = tempfile::tempdir().unwrap();
-        let folder = Self { root: parent.path().canonicalize().unwrap().join("root"), parent };
+        let folder = Self {
+            root: parent.path().canonicalize().unwrap().join("root"),
+            parent,
+        };
         fs::create_dir(&folder.root).unwrap();
-        files.iter().for_each(|(path, text)| folder.write(path, text));
+        files
+            .iter()
+            .for_each(|(path, text)| folder.write(path, text));
         folder
     }
 
@@ -86,9 +100,8 @@ impl Folder {
         fs::create_dir_all(path.parent().unwrap()).unwrap();
         match entry {
             Entry::File(content) => fs::write(path, content),
-            Entry::Executable(content) => {
-                fs::write(&path, content).and_then(|()| fs::set_permissions(path, fs::Permissions::from_mode(0o755)))
-            }
+            Entry::Executable(content) => fs::write(&path, content)
+                .and_then(|()| fs::set_permissions(path, fs::Permissions::from_mode(0o755))),
             Entry::Link(target) => std::os::unix::fs::symlink(target, path),
         }
         .unwrap();
@@ -100,9 +113,15 @@ impl Folder {
 
     pub fn entries(&self) -> BTreeMap<PathBuf, Entry> {
         use std::os::unix::fs::PermissionsExt;
-        let (mut entries, mut folders) = (BTreeMap::new(), vec![self.root.parent().unwrap().to_path_buf()]);
+        let (mut entries, mut folders) = (
+            BTreeMap::new(),
+            vec![self.root.parent().unwrap().to_path_buf()],
+        );
         while let Some(folder) = folders.pop() {
-            for path in fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path()) {
+            for path in fs::read_dir(folder)
+                .unwrap()
+                .map(|entry| entry.unwrap().path())
+            {
                 let metadata = path.symlink_metadata().unwrap();
                 let entry = match metadata.permissions().mode() & 0o100 {
                     _ if metadata.is_dir() => {
@@ -125,7 +144,13 @@ impl Folder {
             .current_dir(&self.root)
             .env("GIT_CEILING_DIRECTORIES", self.parent.path())
             .env("GIT_CONFIG_GLOBAL", "/dev/null");
-        for name in ["HUNKIT_DIALECT", "TEACHER_PROVIDER", "TEACHER_PROVIDER_META", "CLICOLOR_FORCE", "NO_COLOR"] {
+        for name in [
+            "HUNKIT_DIALECT",
+            "TEACHER_PROVIDER",
+            "TEACHER_PROVIDER_META",
+            "CLICOLOR_FORCE",
+            "NO_COLOR",
+        ] {
             command.env_remove(name);
         }
         command
@@ -133,7 +158,9 @@ impl Folder {
 
     /// Runs a command line whose words hold no spaces. `hunkit` is the program under test.
     pub fn run(&self, line: &str, input: impl AsRef<[u8]>) -> Ran {
-        let mut words = line.split_whitespace().map(|word| if word == "hunkit" { HUNKIT } else { word });
+        let mut words = line
+            .split_whitespace()
+            .map(|word| if word == "hunkit" { HUNKIT } else { word });
         run(self.command(words.next().unwrap()).args(words), input)
     }
 }
@@ -162,31 +189,55 @@ pub fn codes(report: &Report) -> Vec<Code> {
 }
 
 pub fn json_codes(report: &Value) -> Vec<&str> {
-    report["diagnostics"].as_array().unwrap().iter().map(|problem| problem["code"].as_str().unwrap()).collect()
+    report["diagnostics"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|problem| problem["code"].as_str().unwrap())
+        .collect()
 }
 
 type Files = Vec<(String, String)>;
 
 /// The files after the patch, and the warnings.
-pub fn apply(files: &[(&str, &str)], patch: &str, options: &Options) -> Result<(Files, Vec<Code>), Refusal> {
+pub fn apply(
+    files: &[(&str, &str)],
+    patch: &str,
+    options: &Options,
+) -> Result<(Files, Vec<Code>), Refusal> {
     let mut tree: MemoryTree = files.iter().copied().collect();
     let plan = hunkit::plan(&hunkit::parse(patch.as_bytes(), options), &tree, options)?;
     tree.write(&plan)?;
     let text = |bytes| String::from_utf8_lossy(bytes).into_owned();
-    Ok((tree.iter().map(|(path, content, _)| (text(path), text(content))).collect(), codes(plan.report())))
+    Ok((
+        tree.iter()
+            .map(|(path, content, _)| (text(path), text(content)))
+            .collect(),
+        codes(plan.report()),
+    ))
 }
 
 #[track_caller]
 pub fn assert_edits(before: &str, patch: &str, after: &str, warnings: &[Code]) {
-    let result = apply(&[("f", before)], patch, &Options::default()).unwrap_or_else(|refusal| panic!("{refusal}"));
-    assert_eq!(result, (vec![("f".into(), after.into())], warnings.to_vec()));
+    let result = apply(&[("f", before)], patch, &Options::default())
+        .unwrap_or_else(|refusal| panic!("{refusal}"));
+    assert_eq!(
+        result,
+        (vec![("f".into(), after.into())], warnings.to_vec())
+    );
 }
 
 #[track_caller]
 pub fn assert_refuses(before: &str, patch: &str, code: Code) -> Refusal {
     let refusal = apply(&[("f", before)], patch, &Options::default()).unwrap_err();
     assert_eq!(
-        refusal.report().diagnostics.iter().find(|problem| problem.severity == hunkit::Severity::Error).unwrap().code,
+        refusal
+            .report()
+            .diagnostics
+            .iter()
+            .find(|problem| problem.severity == hunkit::Severity::Error)
+            .unwrap()
+            .code,
         code,
         "{refusal}"
     );

@@ -8,7 +8,10 @@ use std::os::unix::process::ExitStatusExt;
 #[track_caller]
 fn assert_untouched(folder: &Folder, flags: &str, patch: &str, code: &str) {
     let before = folder.entries();
-    let report = folder.run(&format!("hunkit apply --json {flags}"), patch).exits(1).json();
+    let report = folder
+        .run(&format!("hunkit apply --json {flags}"), patch)
+        .exits(1)
+        .json();
     assert!(json_codes(&report).contains(&code), "{report}");
     assert_eq!(folder.entries(), before);
 }
@@ -16,12 +19,23 @@ fn assert_untouched(folder: &Folder, flags: &str, patch: &str, code: &str) {
 #[test]
 fn no_dialect_leaves_the_root_or_enters_git() {
     let folder = Folder::new(&[("../outside", "secret\n"), (".git/config", "x\n")]);
-    for (link, target) in [("up", "..".into()), ("out", folder.root.join("../outside")), ("meta", ".git".into())] {
+    for (link, target) in [
+        ("up", "..".into()),
+        ("out", folder.root.join("../outside")),
+        ("meta", ".git".into()),
+    ] {
         folder.put(link, &Entry::Link(target));
     }
     let beside = folder.root.with_file_name("rootless").display().to_string();
     for dialect in ["safe", "codex", "agents"] {
-        for path in ["../outside", "up/outside", "out", "meta/config", ".GIT/config", &beside] {
+        for path in [
+            "../outside",
+            "up/outside",
+            "out",
+            "meta/config",
+            ".GIT/config",
+            &beside,
+        ] {
             assert_untouched(
                 &folder,
                 &format!("--dialect {dialect}"),
@@ -43,10 +57,29 @@ fn no_dialect_leaves_the_root_or_enters_git() {
 fn absolute_paths_inside_the_real_or_virtual_root_are_fine() {
     let folder = Folder::new(&[("f", "1\n")]);
     folder.put("../alias", &Entry::Link("root".into()));
-    let edit = |path: &str, old: u8| envelope(&format!("*** Update File: {path}\n-{old}\n+{}\n", old + 1));
-    folder.run("hunkit apply", edit(&format!("{}/f", folder.root.display()), 1)).exits(0);
-    folder.run("hunkit apply", edit(&format!("{}/f", folder.root.with_file_name("alias").display()), 2)).exits(0);
-    folder.run("hunkit apply --virtual-root /mnt/data", edit("/mnt/data/f", 3)).exits(0);
+    let edit =
+        |path: &str, old: u8| envelope(&format!("*** Update File: {path}\n-{old}\n+{}\n", old + 1));
+    folder
+        .run(
+            "hunkit apply",
+            edit(&format!("{}/f", folder.root.display()), 1),
+        )
+        .exits(0);
+    folder
+        .run(
+            "hunkit apply",
+            edit(
+                &format!("{}/f", folder.root.with_file_name("alias").display()),
+                2,
+            ),
+        )
+        .exits(0);
+    folder
+        .run(
+            "hunkit apply --virtual-root /mnt/data",
+            edit("/mnt/data/f", 3),
+        )
+        .exits(0);
     assert_eq!(folder.read("f"), "4\n");
 }
 
@@ -54,9 +87,21 @@ fn absolute_paths_inside_the_real_or_virtual_root_are_fine() {
 fn permissions_survive_an_update_and_a_move() {
     let folder = Folder::new(&[("f", "a\n")]);
     fs::set_permissions(folder.root.join("f"), fs::Permissions::from_mode(0o660)).unwrap();
-    folder.run("hunkit apply --fsync --dialect codex", v4a("*** Move to: d/g\n-a\n+b\n")).exits(0);
+    folder
+        .run(
+            "hunkit apply --fsync --dialect codex",
+            v4a("*** Move to: d/g\n-a\n+b\n"),
+        )
+        .exits(0);
     assert_eq!(
-        (folder.read("d/g"), fs::metadata(folder.root.join("d/g")).unwrap().permissions().mode() & 0o777),
+        (
+            folder.read("d/g"),
+            fs::metadata(folder.root.join("d/g"))
+                .unwrap()
+                .permissions()
+                .mode()
+                & 0o777
+        ),
         ("b\n".into(), 0o660)
     );
 }
@@ -65,7 +110,12 @@ fn permissions_survive_an_update_and_a_move() {
 fn a_move_onto_a_link_to_its_source_keeps_the_content() {
     let folder = Folder::new(&[("f", "a\n")]);
     folder.put("link", &Entry::Link("f".into()));
-    folder.run("hunkit apply --dialect codex", v4a("*** Move to: link\n-a\n+b\n")).exits(0);
+    folder
+        .run(
+            "hunkit apply --dialect codex",
+            v4a("*** Move to: link\n-a\n+b\n"),
+        )
+        .exits(0);
     assert_eq!(folder.read("link"), "b\n");
 }
 
@@ -73,7 +123,15 @@ fn a_move_onto_a_link_to_its_source_keeps_the_content() {
 fn a_fifo_is_refused_without_being_opened() {
     let folder = Folder::new(&[]);
     folder.run("mkfifo f", "").exits(0);
-    assert_eq!(json_codes(&folder.run("hunkit apply --json", v4a("-a\n")).exits(1).json()), ["not_a_file"]);
+    assert_eq!(
+        json_codes(
+            &folder
+                .run("hunkit apply --json", v4a("-a\n"))
+                .exits(1)
+                .json()
+        ),
+        ["not_a_file"]
+    );
 }
 
 #[test]
@@ -92,12 +150,30 @@ fn files_and_folders_do_not_replace_each_other_by_accident() {
 #[test]
 fn sizes_past_a_limit_are_refused() {
     let folder = Folder::new(&[("f", "0123456789\n")]);
-    assert_untouched(&folder, "--max-file-bytes 10", &v4a("+x\n"), "limit_exceeded");
-    assert_untouched(&folder, "--max-file-bytes 12", &v4a("+x\n"), "limit_exceeded");
-    assert_untouched(&folder, "--max-json-depth 1", r#"[{"type": "delete_file", "path": "f"}]"#, "limit_exceeded");
-    let bomb = String::from_utf8(hunkit::internals::binary_diff("f", &[0; 5000], false, 5000)).unwrap();
+    assert_untouched(
+        &folder,
+        "--max-file-bytes 10",
+        &v4a("+x\n"),
+        "limit_exceeded",
+    );
+    assert_untouched(
+        &folder,
+        "--max-file-bytes 12",
+        &v4a("+x\n"),
+        "limit_exceeded",
+    );
+    assert_untouched(
+        &folder,
+        "--max-json-depth 1",
+        r#"[{"type": "delete_file", "path": "f"}]"#,
+        "limit_exceeded",
+    );
+    let bomb =
+        String::from_utf8(hunkit::internals::binary_diff("f", &[0; 5000], false, 5000)).unwrap();
     assert_untouched(&folder, "--max-binary-bytes 4999", &bomb, "limit_exceeded");
-    folder.run("hunkit apply --max-binary-bytes 5000", bomb).exits(0);
+    folder
+        .run("hunkit apply --max-binary-bytes 5000", bomb)
+        .exits(0);
 }
 
 #[test]
@@ -113,17 +189,34 @@ fn an_interrupt_during_the_write_leaves_the_whole_new_tree() {
     let folder = Folder::new(&[]);
     folder.write(
         "../patch",
-        envelope(&(0..3000).map(|number| format!("*** Add File: {number}\n+x\n")).collect::<String>()),
+        envelope(
+            &(0..3000)
+                .map(|number| format!("*** Add File: {number}\n+x\n"))
+                .collect::<String>(),
+        ),
     );
-    let mut child =
-        folder.command(HUNKIT).args(["apply", "../patch"]).stdout(std::process::Stdio::null()).spawn().unwrap();
+    let mut child = folder
+        .command(HUNKIT)
+        .args(["apply", "../patch"])
+        .stdout(std::process::Stdio::null())
+        .spawn()
+        .unwrap();
     while fs::read_dir(&folder.root).unwrap().next().is_none() {
-        assert!(child.try_wait().unwrap().is_none_or(|status| status.success()));
+        assert!(
+            child
+                .try_wait()
+                .unwrap()
+                .is_none_or(|status| status.success())
+        );
     }
-    folder.run("sh", format!("kill -TERM {}", child.id())).exits(0);
+    folder
+        .run("sh", format!("kill -TERM {}", child.id()))
+        .exits(0);
     let status = child.wait().unwrap();
     assert!(status.signal() == Some(15) || status.success());
-    let names: Vec<_> =
-        fs::read_dir(&folder.root).unwrap().map(|entry| entry.unwrap().file_name().into_string().unwrap()).collect();
+    let names: Vec<_> = fs::read_dir(&folder.root)
+        .unwrap()
+        .map(|entry| entry.unwrap().file_name().into_string().unwrap())
+        .collect();
     assert!(names.len() == 3000 && names.iter().all(|name| name.parse::<u32>().is_ok()));
 }

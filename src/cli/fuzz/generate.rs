@@ -3,13 +3,12 @@
 use super::Cases;
 use crate::cli::Exit;
 use crate::cli::io::{self, Trouble};
-use crate::generate::Case;
+use crate::testing::layout::write_case;
 use crate::text::plural;
 use serde_json::json;
-use std::collections::BTreeMap;
 use std::fs;
 use std::io::{BufWriter, Write};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
 enum Layout {
@@ -34,22 +33,37 @@ pub(in crate::cli) struct Args {
 }
 
 pub(super) fn run(args: &Args) -> Exit {
-    write(args).map_err(Trouble::about(format!("cannot write cases to {}", args.out.display())))?;
+    write(args).map_err(Trouble::about(format!(
+        "cannot write cases to {}",
+        args.out.display()
+    )))?;
     io::print(
-        format!("wrote {} to {}\n", plural(args.cases.count as usize, "case"), io::name(Some(&args.out))).as_bytes(),
+        format!(
+            "wrote {} to {}\n",
+            plural(args.cases.count as usize, "case"),
+            io::name(Some(&args.out))
+        )
+        .as_bytes(),
     )
     .map(|()| 0)
 }
 
 fn write(args: &Args) -> std::io::Result<()> {
     fs::create_dir_all(&args.out)?;
-    let formats = args.cases.formats();
-    let mut cases = (0..args.cases.count)
-        .map(|index| (format!("case-{}-{index:05}", args.cases.seed), args.cases.case(index, &formats)));
+    let cases = args.cases.series();
+    let mut cases = (0..cases.count).map(|index| {
+        (
+            format!("case-{}-{index:05}", args.cases.seed),
+            cases.case(index),
+        )
+    });
     match args.layout {
-        Layout::Folders => cases.try_for_each(|(name, case)| write_case(&args.out.join(name), &case)),
-        Layout::Corpus => cases
-            .try_for_each(|(name, case)| fs::File::create_new(args.out.join(name))?.write_all(case.patch.as_bytes())),
+        Layout::Folders => {
+            cases.try_for_each(|(name, case)| write_case(&args.out.join(name), &case))
+        }
+        Layout::Corpus => cases.try_for_each(|(name, case)| {
+            fs::File::create_new(args.out.join(name))?.write_all(case.patch.as_bytes())
+        }),
         Layout::Jsonl => {
             let mut out = BufWriter::new(fs::File::create_new(args.out.join("cases.jsonl"))?);
             for (name, case) in cases {
@@ -60,23 +74,4 @@ fn write(args: &Args) -> std::io::Result<()> {
             out.flush()
         }
     }
-}
-
-pub(super) fn write_files<C: AsRef<[u8]>>(root: &Path, files: &BTreeMap<String, C>) -> std::io::Result<()> {
-    fs::create_dir(root)?;
-    files.iter().try_for_each(|(path, content)| {
-        let path = root.join(path);
-        path.parent().map_or(Ok(()), fs::create_dir_all)?;
-        fs::write(path, content)
-    })
-}
-
-/// `after` is what a right applier leaves, so for a case to be refused it is the same as `before`.
-pub(super) fn write_case(folder: &Path, case: &Case) -> std::io::Result<()> {
-    fs::create_dir(folder)?;
-    write_files(&folder.join("before"), &case.before)?;
-    write_files(&folder.join("after"), if case.must_refuse { &case.before } else { &case.after })?;
-    fs::write(folder.join("patch"), &case.patch)?;
-    let facts = json!({"format": case.format, "features": case.features, "mistake": case.mistake, "must_refuse": case.must_refuse});
-    fs::write(folder.join("case.json"), format!("{facts:#}\n"))
 }

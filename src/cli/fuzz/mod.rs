@@ -2,18 +2,18 @@
 
 mod compare;
 mod generate;
-mod trial;
 
 use super::Exit;
 use crate::Format;
-use crate::generate::Case;
-use crate::random::Random;
+use crate::testing::compare::Series;
 
 #[derive(clap::Subcommand)]
 #[command(defer = true)]
 pub(super) enum Command {
     /// Write reproducible test cases: files before, a patch, and files after
-    #[command(after_help = "Example:\n  hunkit fuzz generate --out cases --seed 1 --count 100 --mistakes")]
+    #[command(
+        after_help = "Example:\n  hunkit fuzz generate --out cases --seed 1 --count 100 --mistakes"
+    )]
     Generate(generate::Args),
     /// Run an applier on generated cases, and shrink what it gets wrong
     #[command(
@@ -40,13 +40,16 @@ struct Cases {
 }
 
 impl Cases {
-    fn formats(&self) -> Vec<Format> {
-        self.format.map_or(vec![Format::V4a, Format::Unified], |format| vec![format])
-    }
-
-    fn case(&self, index: u32, formats: &[Format]) -> Case {
-        let seed = Random(Random(self.seed).next() ^ u64::from(index)).next();
-        Case::from_seed(seed, formats[index as usize % formats.len()], self.mistakes)
+    fn series(&self) -> Series {
+        let formats = self
+            .format
+            .map_or(vec![Format::V4a, Format::Unified], |format| vec![format]);
+        Series {
+            seed: self.seed,
+            count: self.count,
+            formats,
+            mistakes: self.mistakes,
+        }
     }
 }
 

@@ -28,14 +28,19 @@ pub(super) fn run(args: &Args) -> Exit {
     let tree = io::open_root(&bundle.repo_dir)?;
     let prompt = request.prompt(&bundle);
     let reply = provider.ask(&prompt, &request, &bundle)?;
-    let Validation { errors, diff, report } = validate(&reply, &tree, &request, args.accept_v4a);
+    let Validation {
+        errors,
+        diff,
+        report,
+    } = validate(&reply, &tree, &request, args.accept_v4a);
     let run_id = request.run_id(&bundle);
     let notes = report
         .diagnostics
         .iter()
         .filter(|problem| !problem.is_error())
         .map(|problem| format!("{}: {}", problem.code, problem.message));
-    let was_crlf = memchr::memmem::find(&reply, b"\r\n@@").map(|_| "crlf: the reply had CRLF line endings".into());
+    let was_crlf = memchr::memmem::find(&reply, b"\r\n@@")
+        .map(|_| "crlf: the reply had CRLF line endings".into());
     let was_converted = report
         .format
         .filter(|format| *format != Format::Unified && errors.is_empty())
@@ -55,9 +60,15 @@ pub(super) fn run(args: &Args) -> Exit {
         "report": report,
     });
     let folder = Path::new(".pf_manifest/teacher").join(run_id);
-    let artifacts = [("raw.txt", reply), ("patch.diff", diff), ("meta.json", format!("{meta:#}\n").into_bytes())];
-    store(&tree, &folder, &artifacts)
-        .map_err(Trouble::about(format!("cannot store the run in {}", tree.root.join(&folder).display())))?;
+    let artifacts = [
+        ("raw.txt", reply),
+        ("patch.diff", diff),
+        ("meta.json", format!("{meta:#}\n").into_bytes()),
+    ];
+    store(&tree, &folder, &artifacts).map_err(Trouble::about(format!(
+        "cannot store the run in {}",
+        tree.root.join(&folder).display()
+    )))?;
     let patch_text_path = tree.root.join(folder).join("patch.diff");
     let response = json!({
         "patch_text_path": patch_text_path.to_string_lossy(),
@@ -74,7 +85,9 @@ fn store(tree: &DiskTree, folder: &Path, artifacts: &[(&str, Vec<u8>)]) -> std::
     // Renaming never writes through a link, and never leaves half a file.
     let temporary = format!(".{}.tmp", std::process::id());
     artifacts.iter().try_for_each(|(name, content)| {
-        folder.write(&temporary, content).and_then(|()| folder.rename(&temporary, &folder, name))
+        folder
+            .write(&temporary, content)
+            .and_then(|()| folder.rename(&temporary, &folder, name))
     })
 }
 
@@ -87,22 +100,40 @@ struct Validation {
 
 /// The first stage to fail gives the only error, except that every broken limit is listed.
 fn validate(reply: &[u8], tree: &DiskTree, request: &Request, accepts_v4a: bool) -> Validation {
-    let options = Options { policy: request.constraints.policy(), ..Options::default() };
+    let options = Options {
+        policy: request.constraints.policy(),
+        ..Options::default()
+    };
     let patch = crate::parse(reply, &options);
-    let assessed = crate::plan::assess(&patch, Some(tree), &options);
-    let applies = assessed.outcome.as_ref().is_some_and(|(changes, _)| !changes.is_empty());
-    let (diff, report) = match assessed.into_plan(&patch, &options) {
+    let planned = crate::plan(&patch, tree, &options);
+    let unlimited = planned
+        .is_err()
+        .then(|| crate::plan(&patch, tree, &Options::default()));
+    let applies = unlimited
+        .as_ref()
+        .unwrap_or(&planned)
+        .as_ref()
+        .is_ok_and(|plan| !plan.changes().is_empty());
+    let (diff, report) = match planned {
         Ok(plan) => (plan.to_unified(options.context), plan.report),
         Err(refusal) => (Vec::new(), refusal.into_report()),
     };
-    let has = |code| report.diagnostics.iter().any(|problem| problem.code == code);
+    let has = |code| {
+        report
+            .diagnostics
+            .iter()
+            .any(|problem| problem.code == code)
+    };
     let is_unified = patch.format() == Some(Format::Unified);
-    let parse_error = patch
-        .diagnostics()
-        .iter()
-        .find(|problem| problem.severity == Severity::Error && problem.code != Code::InvalidHunkHeader);
-    let is_numberless =
-        is_unified && patch.files().iter().flat_map(|file| file.hunks()).any(|hunk| hunk.stated().is_none());
+    let parse_error = patch.diagnostics().iter().find(|problem| {
+        problem.severity == Severity::Error && problem.code != Code::InvalidHunkHeader
+    });
+    let is_numberless = is_unified
+        && patch
+            .files()
+            .iter()
+            .flat_map(|file| file.hunks())
+            .any(|hunk| hunk.stated().is_none());
     let errors = if patch.files().is_empty() || !(is_unified || accepts_v4a) {
         vec![Code::NotUnifiedDiff.to_string()]
     } else if let Some(problem) = parse_error {
@@ -118,9 +149,18 @@ fn validate(reply: &[u8], tree: &DiskTree, request: &Request, accepts_v4a: bool)
             Code::TestsEditNotAllowed,
             Code::DepsEditNotAllowed,
         ];
-        let is_broken =
-            |&code: &Code| has(code) || (code == Code::MaxLinesChangedExceeded && has(Code::LineCountUnknown));
-        limits.into_iter().filter(is_broken).map(|code| code.to_string()).collect()
+        let is_broken = |&code: &Code| {
+            has(code) || (code == Code::MaxLinesChangedExceeded && has(Code::LineCountUnknown))
+        };
+        limits
+            .into_iter()
+            .filter(is_broken)
+            .map(|code| code.to_string())
+            .collect()
     };
-    Validation { diff: if errors.is_empty() { diff } else { Vec::new() }, errors, report }
+    Validation {
+        diff: if errors.is_empty() { diff } else { Vec::new() },
+        errors,
+        report,
+    }
 }

@@ -2,7 +2,7 @@
 
 use crate::Policy;
 use crate::cli::io::{self, Trouble};
-use crate::extract::decode::from_utf16;
+use crate::text::decode::from_utf16;
 use crate::text::without_bom;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
@@ -32,7 +32,12 @@ pub(super) struct Constraints {
 
 impl Default for Constraints {
     fn default() -> Self {
-        Self { allow_deps_edit: false, allow_tests_edit: false, max_files_changed: 1, max_lines_changed: 30 }
+        Self {
+            allow_deps_edit: false,
+            allow_tests_edit: false,
+            max_files_changed: 1,
+            max_lines_changed: 30,
+        }
     }
 }
 
@@ -41,16 +46,22 @@ impl Constraints {
         let mut policy = Policy::default();
         (policy.max_files_changed, policy.max_lines_changed) =
             (Some(self.max_files_changed), Some(self.max_lines_changed));
-        (policy.allow_tests_edit, policy.allow_deps_edit) = (self.allow_tests_edit, self.allow_deps_edit);
+        (policy.allow_tests_edit, policy.allow_deps_edit) =
+            (self.allow_tests_edit, self.allow_deps_edit);
         policy
     }
 }
+
+/// The keys that hunkit does not read, which are passed on to the provider.
+type Others = serde_json::Map<String, serde_json::Value>;
 
 #[derive(Deserialize, Serialize)]
 pub(super) struct Bundle {
     pub repo_dir: PathBuf,
     pub context_id: String,
     files: Vec<BundleFile>,
+    #[serde(flatten)]
+    others: Others,
 }
 
 #[derive(Deserialize, Serialize)]
@@ -59,6 +70,8 @@ struct BundleFile {
     #[serde(default)]
     snippets: Vec<Snippet>,
     diff_hunks: Option<Vec<DiffHunk>>,
+    #[serde(flatten)]
+    others: Others,
 }
 
 #[derive(Deserialize, Serialize)]
@@ -67,11 +80,15 @@ struct Snippet {
     start_line: u64,
     end_line: u64,
     text: String,
+    #[serde(flatten)]
+    others: Others,
 }
 
 #[derive(Deserialize, Serialize)]
 struct DiffHunk {
     hunk: String,
+    #[serde(flatten)]
+    others: Others,
 }
 
 pub(super) fn read<T: DeserializeOwned>(path: Option<&Path>, what: &str) -> Result<T, Trouble> {
@@ -92,7 +109,12 @@ impl Request {
     }
 
     pub fn prompt(&self, bundle: &Bundle) -> String {
-        let Constraints { allow_deps_edit, allow_tests_edit, max_files_changed, max_lines_changed } = self.constraints;
+        let Constraints {
+            allow_deps_edit,
+            allow_tests_edit,
+            max_files_changed,
+            max_lines_changed,
+        } = self.constraints;
         let may = |is_allowed| if is_allowed { "You may" } else { "Do not" };
         let mut prompt = format!(
             "Fix the problem shown in the context below with a minimal unified diff.\n\
@@ -109,12 +131,24 @@ impl Request {
         );
         for file in &bundle.files {
             prompt += &format!("\nFile: {}\n", file.path);
-            for Snippet { kind, start_line, end_line, text } in &file.snippets {
-                prompt +=
-                    &format!("[{kind}, lines {start_line}-{end_line}]\n{}\n", text.strip_suffix('\n').unwrap_or(text));
+            for Snippet {
+                kind,
+                start_line,
+                end_line,
+                text,
+                ..
+            } in &file.snippets
+            {
+                prompt += &format!(
+                    "[{kind}, lines {start_line}-{end_line}]\n{}\n",
+                    text.strip_suffix('\n').unwrap_or(text)
+                );
             }
-            for DiffHunk { hunk } in file.diff_hunks.iter().flatten() {
-                prompt += &format!("[recent change]\n{}\n", hunk.strip_suffix('\n').unwrap_or(hunk));
+            for DiffHunk { hunk, .. } in file.diff_hunks.iter().flatten() {
+                prompt += &format!(
+                    "[recent change]\n{}\n",
+                    hunk.strip_suffix('\n').unwrap_or(hunk)
+                );
             }
         }
         prompt

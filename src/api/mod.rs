@@ -1,0 +1,133 @@
+//! The entry points. Each hands the stages their own part of [`Options`].
+
+mod apply_diff;
+mod options;
+mod stream;
+
+pub use apply_diff::apply_diff;
+pub use options::Options;
+pub use stream::Stream;
+
+use crate::convert::Rewrite;
+use crate::patch::Patch;
+use crate::plan::Plan;
+use crate::report::{Format, Refusal, Report};
+use crate::tree::Tree;
+use crate::{check, reply};
+
+/// Finds and parses the patch in a model's reply, whatever its format and wrapping.
+///
+/// Parsing never fails: every problem is in [`Patch::diagnostics`].
+///
+/// ```
+/// let reply = b"Here you are:\n```diff\n--- a/f.py\n+++ b/f.py\n@@ -1 +1 @@\n-x = 1\n+x = 2\n```\n";
+/// let patch = hunkit::parse(reply, &Default::default());
+/// assert!(patch.is_valid());
+/// assert_eq!(patch.files()[0].path(), b"f.py");
+/// assert_eq!(patch.files()[0].added(), Some(1));
+/// ```
+pub fn parse<'a>(reply: &'a [u8], options: &Options) -> Patch<'a> {
+    reply::read(reply, &options.reading())
+}
+
+/// Works out what `patch` would do to `tree`, and checks it against the policy. Nothing is written.
+///
+/// ```
+/// let tree = hunkit::MemoryTree::from_iter([("a.py", "x = 1\n")]);
+/// let options = hunkit::Options::default();
+/// let reply = b"*** Begin Patch\n*** Update File: a.py\n@@\n-x = 7\n+x = 2\n*** End Patch\n";
+/// let refusal = hunkit::plan(&hunkit::parse(reply, &options), &tree, &options).unwrap_err();
+/// assert!(refusal.to_string().contains(r#"file has:  "x = 1""#));
+/// ```
+pub fn plan(patch: &Patch<'_>, tree: &dyn Tree, options: &Options) -> Result<Plan, Refusal> {
+    check::plan(patch, tree, &options.checking())
+}
+
+/// Counts a patch. With a tree, the files are read where the patch alone does not tell the counts.
+pub fn stat(patch: &Patch<'_>, tree: Option<&dyn Tree>, options: &Options) -> Report {
+    let stats = crate::plan::counts(patch, tree, &options.planning());
+    patch.report(stats, patch.diagnostics.clone(), options.grading())
+}
+
+/// Checks a patch's text and judges it by the policy; with a tree, also whether and how it would apply.
+///
+/// ```
+/// let mut options = hunkit::Options::default();
+/// options.policy.max_lines_changed = Some(2);
+/// // The header claims one line; the body, which is what would be applied, has three.
+/// let patch = hunkit::parse(b"--- a/f\n+++ b/f\n@@ -1 +1 @@\n-a\n+b\n+c\n", &options);
+/// let report = hunkit::lint(&patch, None, &options);
+/// assert!(!report.ok);
+/// assert_eq!(report.totals.added, 2);
+/// ```
+pub fn lint(patch: &Patch<'_>, tree: Option<&dyn Tree>, options: &Options) -> Report {
+    check::lint(patch, tree, &options.checking()).report
+}
+
+/// The same patch with its wrappers gone and its counts right; with a tree, also with true line numbers and
+/// context. Nothing that could change the meaning is done unless [`Options::unsafe_fixes`] is set.
+///
+/// ```
+/// let options = hunkit::Options::default();
+/// let patch = hunkit::parse(b"```diff\n--- a/f\n+++ b/f\n@@ -1,9 +1,9 @@\n-a\n+b\n```\n", &options);
+/// assert_eq!(hunkit::fix(&patch, None, &options)?.text, b"--- a/f\n+++ b/f\n@@ -1 +1 @@\n-a\n+b\n");
+/// # Ok::<(), hunkit::Refusal>(())
+/// ```
+pub fn fix(
+    patch: &Patch<'_>,
+    tree: Option<&dyn Tree>,
+    options: &Options,
+) -> Result<Rewrite, Refusal> {
+    check::fix(patch, tree, &options.checking())
+}
+
+/// Rewrites `patch` in another format.
+///
+/// With a tree, the result has true line numbers and context. Without one, it keeps the patch's own lines,
+/// with right counts, and line numbers are estimates. What the format cannot say is an error unless
+/// [`Options::lossy`] is set.
+///
+/// ```
+/// use hunkit::{Format, MemoryTree, Options};
+///
+/// let tree = MemoryTree::from_iter([("a.txt", "one\ntwo\n")]);
+/// let options = Options::default();
+/// let reply = b"*** Begin Patch\n*** Update File: a.txt\n-two\n+2\n*** End Patch\n";
+/// let diff = hunkit::convert(&hunkit::parse(reply, &options), Some(&tree), Format::Unified, &options)?;
+/// assert!(diff.text.ends_with(b"@@ -1,2 +1,2 @@\n one\n-two\n+2\n"));
+/// # Ok::<(), hunkit::Refusal>(())
+/// ```
+pub fn convert(
+    patch: &Patch<'_>,
+    tree: Option<&dyn Tree>,
+    to: Format,
+    options: &Options,
+) -> Result<Rewrite, Refusal> {
+    check::convert(patch, tree, to, &options.checking())
+}
+
+/// The patch that turns `old` into `new`. Renames are not detected, and `.git` is left out.
+///
+/// ```
+/// use hunkit::{Format, MemoryTree};
+///
+/// let (old, new) = (MemoryTree::from_iter([("a", "1\n")]), MemoryTree::from_iter([("a", "2\n")]));
+/// let patch = hunkit::diff(&old, &new, Format::V4a, &Default::default())?;
+/// assert_eq!(patch.text, b"*** Begin Patch\n*** Update File: a\n@@\n-1\n+2\n*** End Patch\n");
+/// # Ok::<(), hunkit::Refusal>(())
+/// ```
+pub fn diff(
+    old: &dyn Tree,
+    new: &dyn Tree,
+    to: Format,
+    options: &Options,
+) -> Result<Rewrite, Refusal> {
+    crate::convert::diff(old, new, to, &options.writing(), options.grading())
+}
+
+impl Patch<'_> {
+    /// The patch as text in any format, from its own lines. For true line numbers, [`convert`] it with a tree.
+    pub fn write(&self, format: Format) -> Result<Vec<u8>, Refusal> {
+        convert(self, None, format, &Options::default()).map(|rewrite| rewrite.text)
+    }
+}

@@ -1,0 +1,119 @@
+//! Judging a patch: by the policy, by its content, and by what other tools would make of it.
+
+mod content;
+mod dialects;
+mod fix;
+pub(crate) mod policy;
+#[cfg(feature = "cli")]
+pub(crate) mod record;
+#[cfg(feature = "cli")]
+pub(crate) mod summary;
+
+pub(crate) use fix::fix;
+
+use crate::convert::{self, Rewrite};
+use crate::patch::Patch;
+use crate::plan::{self, Assessment, Plan};
+use crate::reply;
+use crate::report::{Format, Grading, Refusal, Report};
+use crate::tree::Tree;
+use policy::Policy;
+
+/// Checking drives the other stages, so it holds their settings beside its own.
+#[derive(Clone, Copy)]
+pub(crate) struct Settings<'s> {
+    pub reading: reply::Settings<'s>,
+    pub planning: plan::Settings<'s>,
+    pub writing: convert::Settings,
+    pub grading: Grading<'s>,
+    pub policy: &'s Policy,
+    pub unsafe_fixes: bool,
+}
+
+/// Plans a patch and judges it by the policy.
+fn assess(patch: &Patch<'_>, tree: Option<&dyn Tree>, settings: &Settings<'_>) -> Assessment {
+    let policy = settings.policy;
+    let gate = policy.judges_paths().then_some(policy as &dyn plan::Gate);
+    let mut assessed = plan::assess(
+        patch,
+        tree,
+        &plan::Settings {
+            gate,
+            ..settings.planning
+        },
+    );
+    policy.check_content(patch, &assessed.stats, &mut assessed.diagnostics);
+    assessed
+}
+
+pub(crate) fn plan(
+    patch: &Patch<'_>,
+    tree: &dyn Tree,
+    settings: &Settings<'_>,
+) -> Result<Plan, Refusal> {
+    let mut assessed = assess(patch, Some(tree), settings);
+    content::check_raised(patch, &mut assessed, settings.grading);
+    let report = patch.report(assessed.stats, assessed.diagnostics, settings.grading);
+    match assessed.outcome {
+        Some(outcome) if report.ok => Ok(Plan { outcome, report }),
+        _ => Err(Refusal::new(report)),
+    }
+}
+
+pub(crate) fn convert(
+    patch: &Patch<'_>,
+    tree: Option<&dyn Tree>,
+    to: Format,
+    settings: &Settings<'_>,
+) -> Result<Rewrite, Refusal> {
+    let mut assessed = assess(patch, tree, settings);
+    content::check_raised(patch, &mut assessed, settings.grading);
+    let problems = &mut assessed.diagnostics;
+    let text = match &assessed.outcome {
+        Some(outcome) => convert::write_outcome(outcome, to, &settings.writing, problems).text,
+        None if tree.is_none() && patch.is_valid() => convert::without_files(
+            patch,
+            to,
+            settings.planning.virtual_root,
+            &settings.writing,
+            problems,
+        ),
+        None => Vec::new(),
+    };
+    Rewrite::unless_refused(
+        text,
+        patch.report(assessed.stats, assessed.diagnostics, settings.grading),
+    )
+}
+
+pub(crate) struct Linted {
+    pub report: Report,
+    /// What the patch would do, if it applies, whatever the policy thinks of it.
+    #[cfg_attr(not(feature = "cli"), expect(dead_code))]
+    pub outcome: Option<plan::Outcome>,
+}
+
+pub(crate) fn lint(patch: &Patch<'_>, tree: Option<&dyn Tree>, settings: &Settings<'_>) -> Linted {
+    let Assessment {
+        stats,
+        mut diagnostics,
+        outcome,
+    } = assess(patch, tree, settings);
+    content::check(
+        patch,
+        outcome.as_ref().map(|outcome| &outcome.changes[..]),
+        &mut diagnostics,
+    );
+    if let (Some(tree), Some(outcome)) = (tree, &outcome) {
+        diagnostics.extend(dialects::compare(
+            patch,
+            tree,
+            &outcome.replacements,
+            &settings.planning,
+        ));
+    }
+    Linted {
+        report: patch.report(stats, diagnostics, settings.grading),
+        outcome,
+    }
+}

@@ -1,0 +1,366 @@
+//! What a patch may change.
+
+mod kinds;
+mod selection;
+
+pub use selection::Selection;
+
+use crate::patch::{LineKind, Patch, count};
+use crate::plan::{Access, Gate};
+use crate::report::{Code, Diagnostic, FileStat};
+use crate::text::path;
+use crate::text::{plural, printable, shown, without_bom};
+use bstr::ByteSlice;
+use globset::{GlobBuilder, GlobMatcher};
+use regex::bytes::Regex;
+use serde::Deserialize;
+use std::sync::Arc;
+
+/// A policy could not be read.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{0}")]
+pub struct PolicyError(String);
+
+impl PolicyError {
+    fn bad_glob(pattern: &str, error: &globset::Error) -> Self {
+        Self(format!(
+            "bad glob `{}`: {}",
+            shown(pattern.as_bytes()),
+            error.kind()
+        ))
+    }
+}
+
+/// Limits on what a patch may change. The default allows everything.
+///
+/// ```
+/// let policy = hunkit::Policy::from_json(br#"{"max_lines_changed": 30, "deny": ["*.pem"]}"#)?;
+/// assert_eq!(policy.max_lines_changed, Some(30));
+/// # Ok::<(), hunkit::PolicyError>(())
+/// ```
+#[derive(Clone, Debug)]
+pub struct Policy {
+    /// The most distinct paths. A rename is one.
+    pub max_files_changed: Option<usize>,
+    /// The most `+` and `-` lines.
+    pub max_lines_changed: Option<usize>,
+    /// Whether tests may be touched.
+    pub allow_tests_edit: bool,
+    /// Whether manifests and lock files may be touched.
+    pub allow_deps_edit: bool,
+    /// Shared, so that a policy is cheap to copy for each record of a batch.
+    patterns: Option<Arc<Patterns>>,
+}
+
+#[derive(Clone, Debug, Default)]
+struct Patterns {
+    allow: Vec<Glob>,
+    deny: Vec<Glob>,
+    tests: Vec<Glob>,
+    deps: Vec<Glob>,
+    forbid: Vec<Regex>,
+}
+
+static NO_PATTERNS: Patterns = Patterns {
+    allow: vec![],
+    deny: vec![],
+    tests: vec![],
+    deps: vec![],
+    forbid: vec![],
+};
+
+/// The JSON form. A key that is absent changes nothing.
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(deny_unknown_fields, default, expecting = "a policy object")]
+pub(crate) struct PolicyFile {
+    pub max_files_changed: Option<usize>,
+    pub max_lines_changed: Option<usize>,
+    pub allow_tests_edit: Option<bool>,
+    pub allow_deps_edit: Option<bool>,
+    pub allow: Vec<String>,
+    pub deny: Vec<String>,
+    pub forbid: Vec<String>,
+    pub test_globs: Vec<String>,
+    pub deps_globs: Vec<String>,
+}
+
+#[derive(Clone, Debug)]
+struct Glob {
+    matcher: GlobMatcher,
+    /// Whether a match on a folder takes in all below it.
+    covers_folders: bool,
+}
+
+impl Glob {
+    /// A glob that forbids is read broadly, and one that permits narrowly.
+    fn new(pattern: &str, forbids: bool) -> Result<Self, PolicyError> {
+        let is_literal = !pattern.contains(['*', '?', '[', '{']);
+        let at_any_depth = !pattern.trim_end_matches('/').contains('/') && (forbids || !is_literal);
+        let relative = pattern.trim_start_matches("./").trim_matches('/');
+        let full = if at_any_depth {
+            format!("**/{relative}")
+        } else {
+            relative.into()
+        };
+        let glob = GlobBuilder::new(&full)
+            .literal_separator(true)
+            .case_insensitive(forbids)
+            .build();
+        let glob = glob.map_err(|error| PolicyError::bad_glob(pattern, &error))?;
+        Ok(Self {
+            matcher: glob.compile_matcher(),
+            covers_folders: forbids || is_literal || pattern.ends_with('/'),
+        })
+    }
+
+    fn matches(&self, path: &[u8]) -> bool {
+        let is_match = |path: &[u8]| self.matcher.is_match(path.to_path_lossy());
+        is_match(path) || (self.covers_folders && path::ancestors(path).any(is_match))
+    }
+}
+
+impl Default for Policy {
+    fn default() -> Self {
+        Self {
+            max_files_changed: None,
+            max_lines_changed: None,
+            allow_tests_edit: true,
+            allow_deps_edit: true,
+            patterns: None,
+        }
+    }
+}
+
+impl Policy {
+    /// Reads a policy file. Its keys are this type's fields, the glob lists `allow`, `deny`, `test_globs` and
+    /// `deps_globs`, and `forbid`, a list of regular expressions. An unknown key is an error.
+    pub fn from_json(json: &[u8]) -> Result<Self, PolicyError> {
+        let decoded =
+            crate::text::decode::from_utf16(json).map_err(|why| PolicyError(why.into()))?;
+        let json = without_bom(decoded.as_deref().unwrap_or(json));
+        if !json.trim_ascii_start().starts_with(b"{") {
+            return Err(PolicyError("a policy must be a JSON object".into()));
+        }
+        let text = json
+            .to_str()
+            .map_err(|_| PolicyError("a policy must be UTF-8 or UTF-16 text".into()))?;
+        let unreadable =
+            |error: serde_json::Error| PolicyError(printable(error.to_string().as_bytes()).into());
+        Self::default().with(&serde_json::from_str(text).map_err(unreadable)?)
+    }
+
+    /// Adds a glob to those of which every path must match one.
+    ///
+    /// ```
+    /// let policy = hunkit::Policy::default().allow("src/**")?.deny("*.pem")?.forbid("TODO")?;
+    /// # Ok::<(), hunkit::PolicyError>(())
+    /// ```
+    pub fn allow(self, glob: &str) -> Result<Self, PolicyError> {
+        self.with(&PolicyFile {
+            allow: vec![glob.into()],
+            ..PolicyFile::default()
+        })
+    }
+
+    /// Refuses the paths that match a glob.
+    pub fn deny(self, glob: &str) -> Result<Self, PolicyError> {
+        self.with(&PolicyFile {
+            deny: vec![glob.into()],
+            ..PolicyFile::default()
+        })
+    }
+
+    /// Refuses the added lines that match a regular expression.
+    pub fn forbid(self, pattern: &str) -> Result<Self, PolicyError> {
+        self.with(&PolicyFile {
+            forbid: vec![pattern.into()],
+            ..PolicyFile::default()
+        })
+    }
+
+    /// Counts the paths that match a glob as tests.
+    pub fn test_glob(self, glob: &str) -> Result<Self, PolicyError> {
+        self.with(&PolicyFile {
+            test_globs: vec![glob.into()],
+            ..PolicyFile::default()
+        })
+    }
+
+    /// Counts the paths that match a glob as dependency files.
+    pub fn deps_glob(self, glob: &str) -> Result<Self, PolicyError> {
+        self.with(&PolicyFile {
+            deps_globs: vec![glob.into()],
+            ..PolicyFile::default()
+        })
+    }
+
+    /// This policy with `file`'s values in place of its own, and `file`'s lists added to its own.
+    pub(crate) fn with(mut self, file: &PolicyFile) -> Result<Self, PolicyError> {
+        self.max_files_changed = file.max_files_changed.or(self.max_files_changed);
+        self.max_lines_changed = file.max_lines_changed.or(self.max_lines_changed);
+        self.allow_tests_edit = file.allow_tests_edit.unwrap_or(self.allow_tests_edit);
+        self.allow_deps_edit = file.allow_deps_edit.unwrap_or(self.allow_deps_edit);
+        if [
+            &file.allow,
+            &file.deny,
+            &file.forbid,
+            &file.test_globs,
+            &file.deps_globs,
+        ]
+        .iter()
+        .all(|list| list.is_empty())
+        {
+            return Ok(self);
+        }
+        let Patterns {
+            allow,
+            deny,
+            tests,
+            deps,
+            forbid,
+        } = Arc::make_mut(self.patterns.get_or_insert_default());
+        for (globs, patterns, forbids) in [
+            (allow, &file.allow, false),
+            (deny, &file.deny, true),
+            (tests, &file.test_globs, true),
+            (deps, &file.deps_globs, true),
+        ] {
+            for pattern in patterns {
+                globs.push(Glob::new(pattern, forbids)?);
+            }
+        }
+        for pattern in &file.forbid {
+            forbid.push(
+                Regex::new(pattern)
+                    .map_err(|error| PolicyError(format!("bad pattern: {error}")))?,
+            );
+        }
+        Ok(self)
+    }
+
+    fn patterns(&self) -> &Patterns {
+        self.patterns.as_deref().unwrap_or(&NO_PATTERNS)
+    }
+
+    pub(crate) fn judges_paths(&self) -> bool {
+        !self.allow_tests_edit || !self.allow_deps_edit || self.patterns.is_some()
+    }
+
+    /// Judges the counts and the added text.
+    pub(crate) fn check_content(
+        &self,
+        patch: &Patch<'_>,
+        stats: &[FileStat],
+        problems: &mut Vec<Diagnostic>,
+    ) {
+        if self.max_files_changed.is_some() || self.max_lines_changed.is_some() {
+            self.check_counts(patch, stats, problems);
+        }
+        let forbid = &self.patterns().forbid;
+        for (file, hunk) in patch
+            .files
+            .iter()
+            .filter(|_| !forbid.is_empty())
+            .flat_map(|file| file.hunks.iter().map(move |hunk| (file, hunk)))
+        {
+            for line in hunk.lines().filter(|line| line.kind == LineKind::Added) {
+                if let Some((pattern, found)) = forbid
+                    .iter()
+                    .find_map(|pattern| Some((pattern, pattern.find(line.text)?)))
+                {
+                    let start = hunk.span_of(&line).start;
+                    let why = format!(
+                        "an added line matches the forbidden pattern `{}`",
+                        shown(pattern.as_str().as_bytes())
+                    );
+                    problems.push(
+                        Diagnostic::new(Code::ForbiddenText, why)
+                            .at(start + found.start()..start + found.end())
+                            .in_file(&file.path),
+                    );
+                }
+            }
+        }
+    }
+
+    fn check_counts(&self, patch: &Patch<'_>, stats: &[FileStat], problems: &mut Vec<Diagnostic>) {
+        let exceeded = |code, count, noun, most| {
+            Diagnostic::new(
+                code,
+                format!(
+                    "the patch changes {}; the limit is {most}",
+                    plural(count, noun)
+                ),
+            )
+            .help("make a smaller change")
+        };
+        let files = count::distinct_paths(&patch.files);
+        if let Some(most) = self.max_files_changed.filter(|&most| files > most) {
+            problems.push(exceeded(Code::MaxFilesChangedExceeded, files, "file", most));
+        }
+        let Some(most) = self.max_lines_changed else {
+            return;
+        };
+        let lines = stats
+            .iter()
+            .flat_map(|stat| [stat.added, stat.removed])
+            .flatten()
+            .sum();
+        if lines > most {
+            problems.push(exceeded(Code::MaxLinesChangedExceeded, lines, "line", most));
+        }
+        for (file, _) in patch
+            .files
+            .iter()
+            .zip(stats)
+            .filter(|(_, stat)| stat.removed.is_none())
+        {
+            let why = match file.binary {
+                Some(_) => "a binary patch has no lines to count against the limit",
+                None => {
+                    "the deleted file was not read, so its lines cannot be counted against the limit"
+                }
+            };
+            problems.push(
+                Diagnostic::new(Code::LineCountUnknown, why)
+                    .at(file.span.clone())
+                    .in_file(&file.path),
+            );
+        }
+    }
+}
+
+impl Gate for Policy {
+    fn objections(&self, path: &[u8], access: Access) -> Vec<Diagnostic> {
+        let patterns = self.patterns();
+        let is_in = |globs: &[Glob]| globs.iter().any(|glob| glob.matches(path));
+        let mut problems = Vec::new();
+        let mut refuse = |code, why: &str| {
+            problems.push(
+                Diagnostic::new(code, why)
+                    .in_file(path)
+                    .help("leave this file out of the patch"),
+            )
+        };
+        let is_written = access == Access::Write;
+        if is_written && !self.allow_tests_edit && (kinds::is_test(path) || is_in(&patterns.tests))
+        {
+            refuse(Code::TestsEditNotAllowed, "tests may not be changed");
+        }
+        if is_written
+            && !self.allow_deps_edit
+            && (kinds::is_dependency_file(path) || is_in(&patterns.deps))
+        {
+            refuse(
+                Code::DepsEditNotAllowed,
+                "dependency files may not be changed",
+            );
+        }
+        if is_in(&patterns.deny) {
+            refuse(Code::OutOfScope, "the path is denied");
+        } else if is_written && !patterns.allow.is_empty() && !is_in(&patterns.allow) {
+            refuse(Code::OutOfScope, "the path is not among those allowed");
+        }
+        problems
+    }
+}

@@ -1,0 +1,57 @@
+//! Counting files and lines.
+
+use super::{FilePatch, Patch};
+use crate::report::FileStat;
+use crate::text::path;
+use bstr::ByteSlice;
+use foldhash::{HashSet, HashSetExt};
+use std::borrow::Cow;
+
+pub(crate) fn file_stat(file: &FilePatch<'_>) -> FileStat {
+    let text = |path: &[u8]| path.to_str_lossy().into_owned();
+    FileStat {
+        op: file.operation,
+        path: text(&file.path),
+        from: file.from().map(text),
+        hunks: file.hunks.len(),
+        added: file.added(),
+        removed: file.removed(),
+        placements: Vec::new(),
+    }
+}
+
+pub(crate) fn file_stats(patch: &Patch<'_>) -> Vec<FileStat> {
+    patch.files.iter().map(file_stat).collect()
+}
+
+pub(crate) fn distinct_paths(files: &[FilePatch<'_>]) -> usize {
+    fn name(path: &[u8]) -> Cow<'_, [u8]> {
+        path::normalize(path).unwrap_or(Cow::Borrowed(path))
+    }
+    if files.len() < 2 {
+        return files.len();
+    }
+    let mut paths = HashSet::with_capacity(files.len());
+    let mut overwritten = 0;
+    for file in files {
+        // Where sections run in order, a file that is edited and then moved is still one file.
+        let is_followed = !file.semantics.reads_commit_start
+            && file.from().is_some_and(|from| paths.remove(&name(from)));
+        overwritten += usize::from(!paths.insert(name(&file.path)) && is_followed);
+    }
+    paths.len() + overwritten
+}
+
+/// Appends the line that `git apply --numstat` prints for a section. An unknown count is `-`.
+
+pub(crate) fn numstat(out: &mut Vec<u8>, file: &FilePatch<'_>, removed: Option<usize>) {
+    use std::io::Write;
+    for count in [file.added(), removed] {
+        let _ = match count {
+            Some(count) => write!(out, "{count}\t"),
+            None => write!(out, "-\t"),
+        };
+    }
+    path::write_quoted(out, "", &file.path);
+    out.push(b'\n');
+}

@@ -1,0 +1,438 @@
+//! Finds blocks of lines in a file, in time near linear in the file plus all the blocks asked for.
+//!
+//! Each rung starts with plain scanning, which is fastest for a few hunks. Once that has cost a few passes
+//! over the file, the lines are indexed and a search tries only the places of the block's rarest line. If even
+//! that wastes a pass, as in a file of few distinct lines, all windows of that block's length are indexed.
+//! Where hunks are dense, each is first looked for just below the last, which spares the index's cache misses.
+
+use super::rules::Rung;
+use super::table::{Group, Table};
+use crate::text::{FileLines, trim};
+use foldhash::HashMap;
+use std::hash::{BuildHasher, Hasher};
+use std::ops::Range;
+
+/// Odd, so that multiplying by it loses nothing.
+const BASE: u64 = 0x9E37_79B9_7F4A_7C15;
+/// Hunks are dense if there is one to this many lines.
+const DENSE: usize = 32;
+const MOST_WINDOW_TABLES: usize = 32;
+/// How many other lines with a like hash a look for a line's occurrences will pass over.
+const SPARE: usize = 8;
+
+#[inline(always)]
+fn hash(key: &[u8]) -> u64 {
+    let mut hasher = foldhash::fast::FixedState::with_seed(1).build_hasher();
+    hasher.write(key);
+    hasher.finish()
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Direction {
+    Down,
+    Up,
+}
+
+struct Index {
+    /// The polynomial hash of each prefix of the file, from which any window's follows.
+    prefixes: Vec<u64>,
+    lines: Table,
+    windows: HashMap<usize, Table>,
+    wasted: HashMap<usize, usize>,
+    /// Whether each line may occur again. Empty until enough searches have shown that hunks are dense.
+    repeated: Vec<bool>,
+    matches: usize,
+    last_match: usize,
+}
+
+fn extend(prefix: u64, line_hash: u64) -> u64 {
+    prefix.wrapping_add(line_hash).wrapping_mul(BASE)
+}
+
+fn window(prefixes: &[u64], start: usize, length: usize, power: u64) -> u64 {
+    prefixes[start + length].wrapping_sub(prefixes[start].wrapping_mul(power))
+}
+
+fn window_table(prefixes: &[u64], length: usize) -> Table {
+    let power = BASE.wrapping_pow(length as u32);
+    Table::new((0..prefixes.len() - length).map(|start| window(prefixes, start, length, power)))
+}
+
+fn prefixes(file: &FileLines<'_>, rung: Rung) -> Vec<u64> {
+    let mut prefix = 0;
+    let after_each_line = (0..file.len()).map(|line| {
+        prefix = extend(prefix, hash(&rung.key(file.text(line))));
+        prefix
+    });
+    std::iter::once(0).chain(after_each_line).collect()
+}
+
+impl Index {
+    fn new(prefixes: Vec<u64>) -> Self {
+        let (lines, windows, wasted) = (
+            window_table(&prefixes, 1),
+            HashMap::default(),
+            HashMap::default(),
+        );
+        Self {
+            prefixes,
+            lines,
+            windows,
+            wasted,
+            repeated: Vec::new(),
+            matches: 0,
+            last_match: 0,
+        }
+    }
+
+    fn note_match(&mut self, at: usize) {
+        (self.last_match, self.matches) = (at, self.matches + 1);
+        if self.repeated.is_empty() && self.matches > self.prefixes.len() / DENSE {
+            self.repeated = self.lines.repeated();
+        }
+    }
+
+    /// A place at or just below the last match that has the block's hash, and a line that occurs nowhere else.
+    fn only_candidate_nearby(&self, block: &[&[u8]], rung: Rung) -> Option<usize> {
+        let end = (self.repeated.len() + 1)
+            .checked_sub(block.len())
+            .filter(|_| !self.repeated.is_empty())?;
+        let wanted = block
+            .iter()
+            .fold(0, |prefix, line| extend(prefix, hash(&rung.key(line))));
+        let power = BASE.wrapping_pow(block.len() as u32);
+        (self.last_match..end.min(self.last_match + DENSE))
+            .find(|&at| window(&self.prefixes, at, block.len(), power) == wanted)
+            .filter(|&at| self.repeated[at..at + block.len()].contains(&false))
+    }
+}
+
+pub(crate) struct Finder<'f> {
+    pub file: &'f FileLines<'f>,
+    /// How much more plain scanning each rung may do.
+    budgets: [usize; Rung::COUNT],
+    indexes: Vec<Index>,
+    /// Each rung's place in `indexes`. Rungs that see no difference in this file share one.
+    index_of: [Option<usize>; Rung::COUNT],
+    prefix_budget: usize,
+    /// Line numbers in the order of their trimmed text.
+    sorted: Option<Vec<u32>>,
+}
+
+impl<'f> Finder<'f> {
+    /// `searches` is roughly how many blocks will be looked for.
+    pub fn new(file: &'f FileLines<'f>, searches: usize) -> Self {
+        let budget = 64
+            + if searches <= 8 {
+                8 * file.len()
+            } else {
+                file.len() / 16
+            };
+        Self {
+            file,
+            budgets: [budget; Rung::COUNT],
+            indexes: Vec::new(),
+            index_of: Default::default(),
+            prefix_budget: 8 * file.len(),
+            sorted: None,
+        }
+    }
+
+    pub fn matches_at(&self, block: &[&[u8]], rung: Rung, at: usize) -> bool {
+        at + block.len() <= self.file.len()
+            && block
+                .iter()
+                .zip(at..)
+                .all(|(text, line)| rung.key(text) == rung.key(self.file.text(line)))
+    }
+
+    pub fn first(&mut self, block: &[&[u8]], rung: Rung, starts: Range<usize>) -> Option<usize> {
+        self.find(block, rung, starts, Direction::Down)
+    }
+
+    /// The first or last match that begins within `starts`. The block must not be empty.
+    pub fn find(
+        &mut self,
+        block: &[&[u8]],
+        rung: Rung,
+        starts: Range<usize>,
+        direction: Direction,
+    ) -> Option<usize> {
+        let mut starts = starts.start
+            ..starts
+                .end
+                .min((self.file.len() + 1).checked_sub(block.len())?);
+        if self.index_of[rung as usize].is_none() {
+            // The longest line is the likeliest to be rare.
+            let (offset, probe) = block
+                .iter()
+                .enumerate()
+                .max_by_key(|(_, line)| line.len())?;
+            let probe = rung.key(probe);
+            let mut budget = self.budgets[rung as usize];
+            let mut found = None;
+            while found.is_none() && budget > 0 {
+                let Some(at) = (if direction == Direction::Down {
+                    starts.next()
+                } else {
+                    starts.next_back()
+                }) else {
+                    break;
+                };
+                let line = self.file.text(at + offset);
+                budget = budget.saturating_sub(1 + line.len() / 256);
+                if rung.key(line) == probe {
+                    budget = budget.saturating_sub(4 * block.len());
+                    found = self.matches_at(block, rung, at).then_some(at);
+                }
+            }
+            self.budgets[rung as usize] = budget;
+            if found.is_some() {
+                return found;
+            }
+        }
+        if starts.is_empty() {
+            return None;
+        }
+        let nearby = self.index(rung).only_candidate_nearby(block, rung);
+        let found = match nearby.filter(|&at| self.matches_at(block, rung, at)) {
+            Some(at) => starts.contains(&at).then_some(at),
+            None => self.find_indexed(block, rung, starts, direction),
+        };
+        found.inspect(|&at| self.index(rung).note_match(at))
+    }
+
+    fn index(&mut self, rung: Rung) -> &mut Index {
+        let place = *self.index_of[rung as usize].get_or_insert_with(|| {
+            let prefixes = prefixes(self.file, rung);
+            self.indexes
+                .iter()
+                .position(|index| index.prefixes == prefixes)
+                .unwrap_or_else(|| {
+                    self.indexes.push(Index::new(prefixes));
+                    self.indexes.len() - 1
+                })
+        });
+        &mut self.indexes[place]
+    }
+
+    fn find_indexed(
+        &mut self,
+        block: &[&[u8]],
+        rung: Rung,
+        starts: Range<usize>,
+        direction: Direction,
+    ) -> Option<usize> {
+        let (length, file_length) = (block.len(), self.file.len());
+        let index = self.index(rung);
+        if index
+            .wasted
+            .get(&length)
+            .is_some_and(|&wasted| wasted > 2 * file_length)
+        {
+            if index.windows.len() == MOST_WINDOW_TABLES {
+                index.windows.clear();
+            }
+            index
+                .windows
+                .insert(length, window_table(&index.prefixes, length));
+            index.wasted.remove(&length);
+        }
+        let index = &self.indexes[self.index_of[rung as usize]?];
+        let (mut wanted, mut rarest) = (0, None::<(Group<'_>, usize)>);
+        let mut fewest = usize::MAX;
+        for (offset, line) in block.iter().enumerate() {
+            let line_hash = hash(&rung.key(line));
+            wanted = extend(wanted, line_hash);
+            if fewest > 4 {
+                let group = index.lines.group(extend(0, line_hash));
+                let count = if length == 1 { 0 } else { group.len() };
+                if count < fewest {
+                    (rarest, fewest) = (Some((group, offset)), count);
+                }
+            }
+        }
+        let (group, offset) = index
+            .windows
+            .get(&length)
+            .map(|table| (table.group(wanted), 0))
+            .or(rarest)?;
+        let mut candidates = group
+            .lines(starts.start + offset..starts.end + offset)
+            .map(|line| line - offset);
+        let (power, mut tried) = (BASE.wrapping_pow(length as u32), 0);
+        let is_match = |&at: &usize| {
+            tried += 1;
+            window(&index.prefixes, at, length, power) == wanted && self.matches_at(block, rung, at)
+        };
+        let found = if direction == Direction::Down {
+            candidates.find(is_match)
+        } else {
+            candidates.rfind(is_match)
+        };
+        drop(candidates);
+        if tried > 8 && length > 1 {
+            *self.index(rung).wasted.entry(length).or_default() += tried;
+        }
+        found
+    }
+
+    /// Up to `most` lines near `around` that equal `text` once trimmed, and roughly how many there are in all.
+    pub fn occurrences(&mut self, text: &[u8], around: usize, most: usize) -> (Vec<usize>, usize) {
+        let file = self.file;
+        let group = self
+            .index(Rung::Trimmed)
+            .lines
+            .group(extend(0, hash(trim(text))));
+        let is_equal = |&line: &usize| trim(file.text(line)) == trim(text);
+        let mut near: Vec<_> = group
+            .lines(0..around)
+            .rev()
+            .take(most + SPARE)
+            .filter(is_equal)
+            .take(most)
+            .collect();
+        let from = near.len().saturating_sub(most / 2);
+        near.reverse();
+        near.extend(
+            group
+                .lines(around..file.len())
+                .take(most + SPARE)
+                .filter(is_equal)
+                .take(most),
+        );
+        near.drain(..from.min(near.len().saturating_sub(most)));
+        near.truncate(most);
+        (near, group.len())
+    }
+
+    /// The first line from `from` on that begins with `prefix`, which ends at a word boundary.
+    pub fn line_starting_with(&mut self, prefix: &[u8], from: usize) -> Option<usize> {
+        let (file, prefix) = (self.file, trim(prefix));
+        let text = |line: usize| trim(file.text(line));
+        let is_word = |byte: Option<&u8>| {
+            byte.is_some_and(|&byte| byte.is_ascii_alphanumeric() || byte == b'_' || byte > 127)
+        };
+        let fits = |&line: &usize| {
+            text(line)
+                .strip_prefix(prefix)
+                .is_some_and(|rest| !(is_word(prefix.last()) && is_word(rest.first())))
+        };
+        let end = file.len().min(from + self.prefix_budget.max(64));
+        let found = (from..end).find(fits);
+        self.prefix_budget = self
+            .prefix_budget
+            .saturating_sub(found.unwrap_or(end).saturating_sub(from));
+        if found.is_some() || end == file.len() {
+            return found;
+        }
+        let sorted = self.sorted.get_or_insert_with(|| {
+            let mut lines: Vec<u32> = (0..file.len() as u32).collect();
+            lines.sort_by_key(|&line| text(line as usize));
+            lines
+        });
+        // Equal lines stay in file order, so each distinct text costs two binary searches.
+        let mut rest = &sorted[sorted.partition_point(|&line| text(line as usize) < prefix)..];
+        let mut best = None;
+        while let Some(shared) = rest
+            .first()
+            .map(|&line| text(line as usize))
+            .filter(|shared| shared.starts_with(prefix))
+        {
+            let (equal, later) =
+                rest.split_at(rest.partition_point(|&line| text(line as usize) == shared));
+            let next = equal
+                .get(equal.partition_point(|&line| (line as usize) < from))
+                .map(|&line| line as usize);
+            best = best.into_iter().chain(next.filter(fits)).min();
+            rest = later;
+        }
+        best
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_tier_agrees_with_trying_each_line() {
+        let mut state = 7_u64;
+        let mut next = |below: usize| {
+            state = extend(state, 1);
+            (state >> 40) as usize % below
+        };
+        let words: [&[u8]; 3] = [b"a b", b"a c", b" a b"];
+        let text: Vec<u8> = (0..600)
+            .flat_map(|_| [words[next(3)], b"\n"].concat())
+            .collect();
+        let file = FileLines::new(&text);
+        let mut finder = Finder::new(&file, 1);
+        for _ in 0..3000 {
+            let block: Vec<_> = (0..1 + next(7)).map(|_| words[next(3)]).collect();
+            let (rung, starts) = ([Rung::Exact, Rung::Trimmed][next(2)], next(600)..next(700));
+            let matches: Vec<_> = starts
+                .clone()
+                .filter(|&at| finder.matches_at(&block, rung, at))
+                .collect();
+            assert_eq!(
+                finder.first(&block, rung, starts.clone()),
+                matches.first().copied()
+            );
+            assert_eq!(
+                finder.find(&block, rung, starts, Direction::Up),
+                matches.last().copied()
+            );
+        }
+        assert!(!finder.index(Rung::Exact).windows.is_empty());
+    }
+
+    #[test]
+    fn dense_searches_miss_no_twin() {
+        // Line 3 has a twin far below, and so do the many lines that end in 5.
+        let name = |line: usize| {
+            if line % 10 == 5 {
+                5
+            } else if line == 900 {
+                3
+            } else {
+                line
+            }
+        };
+        let text: String = (0..1000)
+            .map(|line| format!("line {}\n", name(line)))
+            .collect();
+        let file = FileLines::new(text.as_bytes());
+        let mut finder = Finder::new(&file, 1000);
+        for (at, length) in [1, 2, 1]
+            .into_iter()
+            .flat_map(|length| (0..999).map(move |at| (at, length)))
+        {
+            let block: Vec<_> = (at..at + length).map(|line| file.text(line)).collect();
+            for starts in [at..1000, at + 1..1000, 0..at] {
+                let expected = starts
+                    .clone()
+                    .find(|&at| finder.matches_at(&block, Rung::Exact, at));
+                assert_eq!(finder.first(&block, Rung::Exact, starts), expected);
+            }
+        }
+        assert_eq!(
+            finder.index(Rung::Exact).repeated[2..6],
+            [false, true, false, true]
+        );
+        finder.index(Rung::Trimmed);
+        assert_eq!(finder.indexes.len(), 1, "the file has nothing to trim");
+    }
+
+    #[test]
+    fn a_prefix_is_found_the_same_after_the_scanning_budget_is_spent() {
+        let text = format!("class Base:\n{}class B(X):\nclass B:\n", "x\n".repeat(200));
+        let file = FileLines::new(text.as_bytes());
+        let mut finder = Finder::new(&file, 1);
+        for _ in 0..20 {
+            assert_eq!(finder.line_starting_with(b"class B", 0), Some(201));
+            assert_eq!(finder.line_starting_with(b"class Ba", 0), None);
+        }
+        assert!(finder.sorted.is_some());
+    }
+}

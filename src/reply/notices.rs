@@ -1,0 +1,184 @@
+//! What git, svn, hg, GNU diff and mail put between the files of a diff.
+
+use crate::formats::unified::{binary, starts_file};
+use crate::report::{Code, Diagnostic};
+use crate::text::{line_at, lines_from, shown, starts_with_any};
+use bstr::ByteSlice;
+
+pub(super) enum Notice {
+    /// The start of a mail or a log entry.
+    Commit,
+    /// A line that names a changed file. A diff must follow, or the change would be lost.
+    Announcement,
+    Harmless,
+    /// Lines up to `end` that are not to be applied.
+    Passage {
+        end: usize,
+        problem: Option<Diagnostic>,
+    },
+}
+
+fn starts_with_id(text: &[u8], digits: usize) -> bool {
+    text.get(..digits)
+        .is_some_and(|id| id.iter().all(u8::is_ascii_hexdigit))
+}
+
+/// Whether the text opens a mail or a `git log` entry.
+#[inline]
+pub(super) fn starts_commit(text: &[u8]) -> bool {
+    text.strip_prefix(b"From ")
+        .or(text.strip_prefix(b"commit "))
+        .is_some_and(|rest| starts_with_id(rest, 7))
+}
+
+/// Whether the line ends the hunk above it.
+pub(super) fn is_between_files(line: &[u8]) -> bool {
+    starts_with_any(
+        line,
+        &[
+            "diff ",
+            "Index: ",
+            "Only in ",
+            "Property changes on: ",
+            "Common subdirectories: ",
+            "# HG changeset",
+        ],
+    ) || starts_commit(line)
+        || is_comparison(line)
+        || lost_change(line).is_some()
+}
+
+/// `git format-patch` can add how a patch differs from its last version.
+fn is_comparison(line: &[u8]) -> bool {
+    starts_with_any(line, &["Interdiff", "Range-diff"]) && line.ends_with(b":")
+}
+
+pub(super) fn no_content(announcement: &[u8]) -> Diagnostic {
+    Diagnostic::new(Code::EmptyHunk, format!("`{}` reports a change, but no diff follows", shown(announcement)))
+        .help("make the diff with `--git`; for a file that svn moved or copied, add `--show-copies-as-adds`")
+}
+
+/// The error for a line that reports a change without its content.
+fn lost_change(line: &[u8]) -> Option<Diagnostic> {
+    let is = |start: &str, end: &str| {
+        line.starts_with(start.as_bytes()) && line.ends_with(end.as_bytes())
+    };
+    let is_pair = |start: &str| is(start, " differ") && line.contains_str(" and ");
+    if is("Binary files ", " differ")
+        || is_pair("Files ")
+        || is("Binary file ", " has changed")
+        || is("Cannot display: ", ".")
+    {
+        Some(binary::no_data())
+    } else if is_pair("Symbolic links ") || (is("File ", "") && line.contains_str(" while file ")) {
+        let why = format!(
+            "the diff reports a change that it does not hold: `{}`",
+            shown(line)
+        );
+        Some(
+            Diagnostic::new(Code::UnsupportedDiff, why)
+                .help("make the diff with `git diff --no-index`"),
+        )
+    } else {
+        None
+    }
+}
+
+fn transfer_encoding(line: &[u8]) -> Option<Diagnostic> {
+    let (name, value) = line.split_once_str(":")?;
+    let is = |text: &[u8], wanted: &str| text.trim_ascii().eq_ignore_ascii_case(wanted.as_bytes());
+    let is_encoded = is(name, "Content-Transfer-Encoding")
+        && (is(value, "quoted-printable") || is(value, "base64"));
+    is_encoded.then(|| {
+        Diagnostic::new(
+            Code::InvalidEncoding,
+            format!("the mail is encoded as {}", shown(value.trim_ascii())),
+        )
+        .help("decode it first: `git mailinfo message patch < mail`")
+    })
+}
+
+fn unsupported(kind: &str) -> Diagnostic {
+    Diagnostic::new(
+        Code::UnsupportedDiff,
+        format!("this is a {kind} diff, which cannot be applied"),
+    )
+    .help("send a unified diff against one parent, as `git diff A B` or `diff -u` writes")
+}
+
+/// What the line at `at` is, if a tool wrote it.
+pub(super) fn read(text: &[u8], at: usize, is_in_message: bool) -> Option<Notice> {
+    let (line, next) = line_at(text, at);
+    let until = |ends: &dyn Fn(usize, &[u8]) -> bool| {
+        lines_from(text, next)
+            .find(|&(at, line)| ends(at, line))
+            .map_or(text.len(), |(at, _)| at)
+    };
+    let next_git_diff =
+        || until(&|_, line| line.starts_with(b"diff --git ") || starts_commit(line));
+    let passage = |end: usize, problem: Diagnostic| {
+        Some(Notice::Passage {
+            end,
+            problem: Some(problem),
+        })
+    };
+
+    if starts_commit(line)
+        || line.starts_with(b"# HG changeset patch")
+        || line.starts_with(b"Subject: [")
+    {
+        Some(Notice::Commit)
+    } else if starts_with_any(line, &["diff --cc ", "diff --combined ", "@@@ -"]) {
+        passage(next_git_diff(), unsupported("combined"))
+    } else if line == b"***************" && text[next..].starts_with(b"*** ") {
+        passage(next_git_diff(), unsupported("context"))
+    } else if let Some(problem) = transfer_encoding(line) {
+        passage(until(&|_, line| starts_commit(line)), problem)
+    } else if is_comparison(line) {
+        // Under a patch it is indented. In a cover letter it is not, and is all that the mail holds.
+        let is_indented = text[next..].starts_with(b" ");
+        let end = until(&|_, line| {
+            starts_commit(line) || (is_indented && line.first().is_some_and(|&first| first != b' '))
+        });
+        Some(Notice::Passage { end, problem: None })
+    } else if line.starts_with(b"Index: ") && text[next..].starts_with(b"=====") {
+        Some(Notice::Announcement)
+    } else if line
+        .strip_prefix(b"diff -r ")
+        .is_some_and(|rest| starts_with_id(rest, 12))
+    {
+        Some(Notice::Announcement)
+    } else if is_in_message {
+        // hg's binary notice comes straight after the message and its `diff` line.
+        line.starts_with(b"Binary file ")
+            .then(|| passage(next, lost_change(line)?))
+            .flatten()
+    } else if let Some(problem) = lost_change(line) {
+        passage(next, problem)
+    } else if line.starts_with(b"Only in ") {
+        let why = format!(
+            "`{}` lies outside every hunk and was not applied",
+            shown(line)
+        );
+        passage(next, Diagnostic::new(Code::IgnoredLine, why))
+    } else if line.starts_with(b"Property changes on: ") {
+        let end = until(&|at, line| {
+            line.starts_with(b"Index: ") || starts_file(text, at, 0) || line.starts_with(b"```")
+        });
+        passage(end, properties(&text[at..end]))
+    } else {
+        (is_between_files(line) || line.starts_with(b"=====")).then_some(Notice::Harmless)
+    }
+}
+
+fn properties(lines: &[u8]) -> Diagnostic {
+    // svn shows a link as a file that holds `link TARGET`, and only this property tells them apart.
+    if lines.contains_str(": svn:special") {
+        Diagnostic::new(
+            Code::UnsupportedDiff,
+            "svn's diff of a symbolic link cannot be applied",
+        )
+    } else {
+        Diagnostic::new(Code::IgnoredLine, "svn's properties are not applied")
+    }
+}

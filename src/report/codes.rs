@@ -1,0 +1,242 @@
+//! The one table of diagnostic codes, behind `lint --explain` and `docs/codes.md`.
+
+use super::Severity;
+use std::fmt;
+
+macro_rules! codes {
+    ($($variant:ident $name:literal $severity:ident $meaning:literal $command:literal $input:expr;)*) => {
+        /// The stable name of a kind of problem.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+        #[non_exhaustive]
+        pub enum Code {
+            $(#[doc = $meaning] $variant,)*
+        }
+
+        impl Code {
+            /// Every code.
+            pub const ALL: &[Code] = &[$(Code::$variant),*];
+
+            /// The name used in reports and on the command line.
+            pub fn name(self) -> &'static str {
+                match self { $(Code::$variant => $name,)* }
+            }
+
+            /// The usual severity. The explanation says where a code can have another.
+            pub fn severity(self) -> Severity {
+                match self { $(Code::$variant => Severity::$severity,)* }
+            }
+
+            fn entry(self) -> (&'static str, &'static str, &'static str) {
+                match self { $(Code::$variant => ($meaning, $command, $input),)* }
+            }
+        }
+    };
+}
+
+macro_rules! v4a {
+    ($sections:literal) => {
+        concat!("*** Begin Patch\n", $sections, "*** End Patch\n")
+    };
+}
+
+macro_rules! edit {
+    ($hunks:literal) => {
+        concat!(
+            "*** Begin Patch\n*** Update File: f.txt\n",
+            $hunks,
+            "*** End Patch\n"
+        )
+    };
+}
+
+macro_rules! diff {
+    ($hunks:literal) => {
+        concat!("--- a/f.txt\n+++ b/f.txt\n", $hunks)
+    };
+}
+
+// Each row: variant, name, severity, meaning, and an example as a command and its input.
+// A test runs every example against the files that `EXAMPLE_FILES` describes.
+codes! {
+    NoPatch "no_patch" Error "The input holds no patch, or an envelope with no section."
+        "lint" "I could not find the bug.\n";
+    NotUnifiedDiff "not_unified_diff" Error "A unified diff was required, and the input is something else."
+        "lint --format unified" edit!("@@\n-one\n+1\n");
+    WrongFormat "wrong_format" Error "V4A or operations were required and the input is another format, or one reply mixes formats."
+        "lint --format v4a" diff!("@@ -1 +1 @@\n-one\n+1\n");
+    UnsupportedDiff "unsupported_diff" Error "A combined diff, a context diff or a submodule change, none of which can be applied."
+        "lint" "diff --cc f.txt\n";
+    InvalidJson "invalid_json" Error "A tool call, operation or batch record is not well formed."
+        "lint" "{\"type\": \"update_file\", \"diff\": \"-one\"}\n";
+    InvalidEncoding "invalid_encoding" Error "The patch is damaged UTF-16, or the file to edit is in an encoding that the dialect cannot edit."
+        "lint -C ." v4a!("*** Update File: wide.txt\n@@\n-a\n+b\n");
+    Truncated "truncated" Error "The patch stops before its end. A warning for a diff that ends in context inside a fence that is never closed."
+        "lint" "*** Begin Patch\n*** Update File: f.txt\n@@\n-one\n";
+    UnprefixedLine "unprefixed_line" Error "A line inside a hunk begins with none of space, `+` and `-`."
+        "lint" v4a!("*** Add File: new.txt\n+first\nsecond\n");
+    MissingHeader "missing_header" Error "A hunk has no file header above it, or a section no `*** Begin Patch`."
+        "lint" "@@ -1 +1 @@\n-one\n+1\n";
+    InvalidHeader "invalid_header" Error "A file header is malformed or contradicts itself."
+        "lint" "--- /dev/null\n+++ /dev/null\n@@ -1 +1 @@\n-one\n+1\n";
+    InvalidHunkHeader "invalid_hunk_header" Warning "An `@@` line has numbers that cannot be read, so the hunk is placed by context alone. An error where a needed `@@` line is missing."
+        "lint" diff!("@@ -1,x +1,y @@\n-one\n+1\n");
+    EmptyHunk "empty_hunk" Error "A section has no hunk, or a hunk no lines."
+        "lint" edit!("");
+    DialectSyntax "dialect_syntax" Error "The chosen dialect refuses this syntax, as the tool that it mirrors does."
+        "lint --dialect codex" edit!("@@ one\n@@ twin\n-two\n+2\n");
+    InvalidPath "invalid_path" Error "A path is empty, too long, holds a NUL or runs into a loop of symbolic links."
+        "lint" v4a!("*** Add File: .\n+x\n");
+    PathEscapesRoot "path_escapes_root" Error "A path leaves the root, by `..`, an absolute path or a symbolic link, or enters `.git`."
+        "lint" v4a!("*** Add File: ../x\n+x\n");
+    FileExists "file_exists" Error "An add, move or copy would replace a file that has content."
+        "lint -C ." v4a!("*** Add File: f.txt\n+x\n");
+    FileNotFound "file_not_found" Error "The file to update, move or delete does not exist."
+        "lint -C ." v4a!("*** Delete File: f.text\n");
+    NotAFile "not_a_file" Error "The path is a folder, a FIFO or a device, or lies below a file."
+        "lint -C ." v4a!("*** Add File: f.txt/x\n+x\n");
+    AnchorNotFound "anchor_not_found" Error "The text after `@@` is not a line of the file, or the start of one."
+        "lint -C ." edit!("@@ onne\n-two\n+2\n");
+    ContextNotFound "context_not_found" Error "The hunk's context and `-` lines are not in the file, or a delete does not list the whole file."
+        "lint -C ." edit!("@@\n one\n-too\n+2\n");
+    IndentMismatch "indent_mismatch" Error "A hunk that adds lines matches only at another indentation, so the new lines would be misindented."
+        "lint -C ." edit!("@@\n   one\n+  more\n");
+    AmbiguousMatch "ambiguous_match" Warning "The hunk fits several places. A warning when a rule chose among exact matches; an error when nothing could choose."
+        "lint -C ." edit!("@@\n-twin\n+first\n");
+    AlreadyApplied "already_applied" Error "The file already has the hunk's new text. A warning for an insertion that would repeat the lines beside it, or when the new text is nearer to the stated line than the match is."
+        "lint -C ." edit!("@@\n-1\n+one\n");
+    OverlappingHunks "overlapping_hunks" Warning "Two hunks cover the same lines. An error when both change them."
+        "lint" diff!("@@ -1,2 +1,2 @@\n-one\n+1\n twin\n@@ -2,2 +2,2 @@\n twin\n-two\n+2\n");
+    InvalidBinary "invalid_binary" Error "A binary patch is damaged, has no data, or was made from other content."
+        "lint -C ." "diff --git a/f.txt b/f.txt\nindex 1111111..2222222 100644\nBinary files a/f.txt and b/f.txt differ\n";
+    NotReversible "not_reversible" Error "The patch does not hold what is needed to undo it."
+        "apply -R" v4a!("*** Delete File: f.txt\n");
+    Unrepresentable "unrepresentable" Error "The target format cannot say this change. A warning with `--lossy`, which leaves that part out."
+        "convert --to v4a" "diff --git a/f.txt b/f.txt\nold mode 100644\nnew mode 100755\n";
+    LimitExceeded "limit_exceeded" Error "The patch, a file, inflated binary data or JSON nesting is past its size limit."
+        "lint --max-patch-bytes 20" edit!("@@\n-one\n+1\n");
+    MaxFilesChangedExceeded "max_files_changed_exceeded" Error "The patch changes more files than the policy allows."
+        "lint --max-files 1" v4a!("*** Add File: a\n+x\n*** Add File: b\n+x\n");
+    MaxLinesChangedExceeded "max_lines_changed_exceeded" Error "The patch has more `+` and `-` lines than the policy allows."
+        "lint --max-lines 1" edit!("@@\n-one\n+1\n");
+    LineCountUnknown "line_count_unknown" Error "There is a line limit, and the patch does not show how many lines it changes: a binary patch, or a delete whose file was not read."
+        "lint --max-lines 30" v4a!("*** Delete File: f.txt\n");
+    TestsEditNotAllowed "tests_edit_not_allowed" Error "The patch touches a test, which the policy forbids."
+        "lint --deny-tests" v4a!("*** Delete File: tests/test_a.py\n");
+    DepsEditNotAllowed "deps_edit_not_allowed" Error "The patch touches a manifest or lock file, which the policy forbids."
+        "lint --deny-deps" v4a!("*** Add File: requirements.txt\n+flask\n");
+    OutOfScope "out_of_scope" Error "A path is denied, or is outside every allowed glob."
+        "lint --allow src" edit!("@@\n-one\n+1\n");
+    ForbiddenText "forbidden_text" Error "An added line matches a forbidden pattern."
+        "lint --forbid TODO" edit!("@@\n-one\n+TODO\n");
+    FileChanged "file_changed" Error "Another program changed a file between planning and writing. Nothing was written; plan again. Exit 2."
+        "" "An editor saves f.txt after `plan` has read it and before `DiskTree::write` replaces it.\n";
+    IoError "io_error" Error "A file could not be read or written. Whatever had been written was rolled back. Exit 2."
+        "" "The disk fills up while the new files are being staged.\n";
+    HunkCountMismatch "hunk_count_mismatch" Warning "An `@@` line claims other counts than its body has. The body is believed."
+        "lint" diff!("@@ -1,7 +1,7 @@\n-one\n+1\n twin\n");
+    MissingNewline "missing_newline" Warning "An unfenced diff ends in a changed line with no newline, so that line may be cut short."
+        "lint" diff!("@@ -1 +1 @@\n-one\n+fir");
+    IgnoredLine "ignored_line" Warning "A line outside every hunk looks like part of a patch, and was not applied."
+        "lint" diff!("@@ -1 +1 @@\n-one\n+1\n\nAlso:\n+more\n");
+    AbsolutePath "absolute_path" Warning "A path is absolute, and without a root it cannot be checked."
+        "lint" v4a!("*** Add File: /srv/a.py\n+x\n");
+    NoChange "no_change" Warning "A section leaves its file as it was."
+        "lint" edit!("@@\n-one\n+one\n");
+    LooseMatch "loose_match" Warning "The hunk matched only after ignoring white space or folding punctuation."
+        "lint -C ." edit!("@@\n-one \n+1\n");
+    OutOfOrder "out_of_order" Warning "The hunk was found only above the one before it."
+        "lint -C ." edit!("@@\n-two\n+2\n@@\n-one\n+1\n");
+    BeyondAnchor "beyond_anchor" Warning "The anchor begins a function or class, and the hunk matched only in a later one."
+        "lint -C ." v4a!("*** Update File: a.py\n@@ def f():\n-    return 2\n");
+    UnanchoredInsertion "unanchored_insertion" Warning "A hunk of only `+` lines went to its stated line or the end of the file, with no context to check that by."
+        "lint -C ." edit!("@@\n+last\n");
+    EstimatedLines "estimated_lines" Warning "The files were not read, so line numbers and placement are unchecked."
+        "convert --to unified --no-files" edit!("@@\n-two\n+2\n");
+    GuessedFix "guessed_fix" Warning "`--unsafe-fixes` made a repair that may not be what the author meant."
+        "lint --fix --unsafe-fixes" v4a!("*** Add File: new.txt\n+first\nsecond\n");
+    DialectsDisagree "dialects_disagree" Warning "Codex or the Agents SDK would refuse this patch, or produce other files than hunkit does."
+        "lint -C ." edit!("@@ one\n+more\n");
+    TrailingWhitespace "trailing_whitespace" Warning "An added line ends in white space."
+        "lint" edit!("@@\n-one\n+1 \n");
+    SpaceBeforeTab "space_before_tab" Warning "An added line is indented with a space before a tab."
+        "lint" edit!("@@\n-one\n+ \t1\n");
+    BlankLineAtEof "blank_line_at_eof" Warning "The patch adds blank lines at the end of a file."
+        "lint" v4a!("*** Add File: new.txt\n+x\n+\n");
+    ConflictMarker "conflict_marker" Warning "An added line is a merge conflict marker."
+        "lint" edit!("@@\n one\n+<<<<<<< ours\n");
+    ElidedCode "elided_code" Warning "An added comment stands in for code that was left out."
+        "lint" edit!("@@\n-one\n+# ... rest unchanged\n");
+    InvisibleCharacter "invisible_character" Warning "An added line holds an invisible or bidirectional control character."
+        "lint" edit!("@@\n-one\n+o\u{200B}ne\n");
+    CredentialFile "credential_file" Warning "The patch writes a file that usually holds secrets, or adds a private key."
+        "lint" v4a!("*** Add File: .env\n+TOKEN=1\n");
+    WrapperRemoved "wrapper_removed" Note "Prose, a fence, a heredoc, JSON, colours or an encoding was removed from around the patch."
+        "lint" concat!("Here it is:\n", edit!("@@\n-one\n+1\n"));
+    HunkMoved "hunk_moved" Note "The hunk was found at another line than it states."
+        "lint -C ." diff!("@@ -9 +9 @@\n-one\n+1\n");
+    IgnoredCall "ignored_call" Warning "A tool call or shell command may change files, but its edit was not applied."
+        "lint" "{\"commands\": [\"git apply other.patch\", \"apply_patch <<EOF\\n*** Begin Patch\\n*** Delete File: f.txt\\n*** End Patch\\nEOF\"]}\n";
+    UnsupportedScript "unsupported_script" Error "A shell or JavaScript call applies a patch, but only running it would tell which patch, or where."
+        "lint" concat!("cd \"$DIR\" && apply_patch <<'EOF'\n", edit!("@@\n-one\n+1\n"), "EOF\n");
+}
+
+const EXAMPLE_FILES: &str = "f.txt holds the lines one, twin, two, twin; wide.txt is UTF-16; in a.py, f returns 1 and g returns 2";
+
+impl Code {
+    /// The code with this [`name`](Self::name).
+    pub fn from_name(name: &str) -> Option<Code> {
+        Code::ALL.iter().copied().find(|code| code.name() == name)
+    }
+
+    /// What the code means, with an example, as Markdown.
+    pub fn explanation(self) -> String {
+        let (meaning, command, input) = self.entry();
+        let heading = format!("## {self}\n\nSeverity: {}. {meaning}\n\n", self.severity());
+        if command.is_empty() {
+            return format!("{heading}Example: {input}");
+        }
+        let files = if command.contains("-C") {
+            format!(" ({EXAMPLE_FILES})")
+        } else {
+            String::new()
+        };
+        let input = input.replace('\u{200B}', "<U+200B>");
+        format!(
+            "{heading}Example, for `hunkit {command}`{files}:\n\n```text\n{}\n```\n",
+            input.trim_end_matches('\n')
+        )
+    }
+
+    pub(crate) fn example(self) -> (&'static str, &'static str) {
+        (self.entry().1, self.entry().2)
+    }
+
+    pub(crate) fn is_from_policy(self) -> bool {
+        (Code::MaxFilesChangedExceeded..=Code::ForbiddenText).contains(&self)
+    }
+
+    /// Whether the trouble lies outside the patch.
+    pub(crate) fn is_environmental(self) -> bool {
+        matches!(self, Code::IoError | Code::FileChanged)
+    }
+}
+
+impl fmt::Display for Code {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.write_str(self.name())
+    }
+}
+
+impl serde::Serialize for Code {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_str(self.name())
+    }
+}
+
+impl<'de> serde::Deserialize<'de> for Code {
+    fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let name = String::deserialize(deserializer)?;
+        Code::from_name(&name)
+            .ok_or_else(|| serde::de::Error::custom(format!("there is no code `{name}`")))
+    }
+}

@@ -1,0 +1,137 @@
+//! What a report counts, and the names that it uses.
+
+use serde::{Deserialize, Serialize};
+use std::str::FromStr;
+
+/// The text given for a [`Format`] or [`Dialect`] names none.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("expected {0}")]
+pub struct UnknownName(pub(crate) &'static str);
+
+/// A way of writing a patch.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Format {
+    /// `*** Begin Patch`.
+    V4a,
+    /// Unified diff, with or without git's headers.
+    Unified,
+    /// The Responses API's JSON operations.
+    Ops,
+}
+
+impl FromStr for Format {
+    type Err = UnknownName;
+
+    fn from_str(name: &str) -> Result<Self, UnknownName> {
+        match name {
+            "v4a" => Ok(Format::V4a),
+            "unified" => Ok(Format::Unified),
+            "ops" => Ok(Format::Ops),
+            _ => Err(UnknownName("v4a, unified or ops")),
+        }
+    }
+}
+
+impl Format {
+    /// Whether Codex and the Agents SDK read it, each by rules of its own.
+    pub(crate) fn has_dialects(self) -> bool {
+        match self {
+            Format::V4a | Format::Ops => true,
+            Format::Unified => false,
+        }
+    }
+
+    /// Whether `-p` applies to its paths.
+    pub(crate) fn has_prefixes(self) -> bool {
+        match self {
+            Format::Unified => true,
+            Format::V4a | Format::Ops => false,
+        }
+    }
+
+    /// How a sentence names it.
+    pub(crate) fn phrase(self) -> &'static str {
+        match self {
+            Format::V4a => "V4A",
+            Format::Unified => "a unified diff",
+            Format::Ops => "JSON operations",
+        }
+    }
+}
+
+/// What happens to a file.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Operation {
+    /// It is created.
+    Add,
+    /// It is removed.
+    Delete,
+    /// Its content or mode changes.
+    Update,
+    /// It gets a new path, and perhaps new content.
+    Move,
+    /// It is created from another file.
+    Copy,
+}
+
+/// The counts of one section.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct FileStat {
+    /// What the section does.
+    pub op: Operation,
+    /// The path as the patch gives it; the destination of a move or copy.
+    pub path: String,
+    /// The source of a move or copy.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub from: Option<String>,
+    /// The number of hunks.
+    pub hunks: usize,
+    /// The `+` lines, or `None` for a binary patch.
+    pub added: Option<usize>,
+    /// The `-` lines, or `None` for a binary patch or a delete whose file was not read.
+    pub removed: Option<usize>,
+    /// Where each hunk landed, once the patch has been planned.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub placements: Vec<Placement>,
+}
+
+/// Where a hunk landed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Placement {
+    /// The line of the old file at which it begins, from 1.
+    pub line: usize,
+    /// Whether it matched without ignoring white space or folding punctuation.
+    pub exact: bool,
+}
+
+/// The counts of a whole patch.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Totals {
+    /// Distinct paths. A rename is one.
+    pub files: usize,
+    /// All hunks.
+    pub hunks: usize,
+    /// All `+` lines.
+    pub added: usize,
+    /// All `-` lines, or `None` if a deleted file was not read.
+    pub removed: Option<usize>,
+}
+
+impl Totals {
+    pub(crate) fn of(files: usize, stats: &[FileStat]) -> Self {
+        let text_files = || stats.iter().filter(|stat| stat.added.is_some());
+        Totals {
+            files,
+            hunks: stats.iter().map(|stat| stat.hunks).sum(),
+            added: text_files().filter_map(|stat| stat.added).sum(),
+            removed: text_files().map(|stat| stat.removed).sum(),
+        }
+    }
+}

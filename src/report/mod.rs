@@ -1,0 +1,185 @@
+//! What every command says about a patch.
+
+pub(crate) mod call;
+mod codes;
+mod counts;
+mod diagnostic;
+#[cfg(feature = "cli")]
+pub(crate) mod render;
+
+pub use codes::Code;
+pub use counts::{FileStat, Format, Operation, Placement, Totals, UnknownName};
+pub use diagnostic::{Diagnostic, Difference, Nearest, Severity};
+pub(crate) use diagnostic::{Guess, position};
+
+use crate::text::printable;
+use call::Call;
+use serde::{Deserialize, Serialize};
+use std::fmt;
+
+/// The verdict on a patch, its counts, and every problem. Serialized, it is what `--json` prints;
+/// displayed, it is short plain text for a model.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Report {
+    /// Whether there is no error.
+    pub ok: bool,
+    /// The format, or `None` if no patch was found.
+    pub format: Option<Format>,
+    /// One entry for each section.
+    pub files: Vec<FileStat>,
+    /// The sums.
+    pub totals: Totals,
+    /// In the order of the patch.
+    pub diagnostics: Vec<Diagnostic>,
+    /// The tool calls that await an answer.
+    #[serde(skip)]
+    pub(crate) calls: Unstored<Vec<Call>>,
+}
+
+/// A value that JSON leaves out. Comparisons leave it out too, so that what is read back equals what was stored.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Unstored<T>(pub T);
+
+impl<T> PartialEq for Unstored<T> {
+    fn eq(&self, _: &Self) -> bool {
+        true
+    }
+}
+
+impl<T> Eq for Unstored<T> {}
+
+/// Which warnings and notes are dropped, and which are raised to errors.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Grading<'g> {
+    pub strict: bool,
+    pub repair: bool,
+    pub ignore: &'g [Code],
+    pub raise: &'g [Code],
+}
+
+/// Under `repair`, a patch may leave no doubt about where it goes, or about whether all of it was read.
+const DOUBTS: &[Code] = &[
+    Code::AmbiguousMatch,
+    Code::BeyondAnchor,
+    Code::IgnoredLine,
+    Code::IgnoredCall,
+    Code::ElidedCode,
+];
+
+impl Grading<'_> {
+    /// Whether this code is an error by name, as against by `strict`.
+    pub fn raises(self, code: Code) -> bool {
+        let is_doubt = self.repair && DOUBTS.contains(&code);
+        (is_doubt || self.raise.contains(&code)) && !self.ignore.contains(&code)
+    }
+
+    pub fn raises_any(self) -> bool {
+        self.repair || !self.raise.is_empty()
+    }
+
+    pub fn grade(self, diagnostics: &mut Vec<Diagnostic>) {
+        diagnostics.retain(|problem| problem.is_error() || !self.ignore.contains(&problem.code));
+        for problem in diagnostics {
+            let is_strictly_wrong = self.strict && problem.severity == Severity::Warning;
+            if is_strictly_wrong || self.raises(problem.code) {
+                problem.severity = Severity::Error;
+            }
+        }
+    }
+}
+
+impl Report {
+    /// The diagnostics must have been graded.
+    pub(crate) fn new(
+        format: Option<Format>,
+        files: Vec<FileStat>,
+        totals: Totals,
+        diagnostics: Vec<Diagnostic>,
+    ) -> Self {
+        let ok = !diagnostics.iter().any(Diagnostic::is_error);
+        Self {
+            ok,
+            format,
+            files,
+            totals,
+            diagnostics,
+            calls: Unstored::default(),
+        }
+    }
+
+    /// A failure that comes before there is any patch to count.
+    pub(crate) fn of_failure(problem: Diagnostic) -> Self {
+        Self::new(None, Vec::new(), Totals::of(0, &[]), vec![problem])
+    }
+
+    pub(crate) fn with(mut self, problem: Diagnostic) -> Self {
+        self.ok &= !problem.is_error();
+        self.diagnostics.push(problem);
+        self
+    }
+
+    /// One line for each section.
+    #[cfg(feature = "cli")]
+    pub(crate) fn listing(&self) -> String {
+        self.files.iter().map(FileStat::listing).collect()
+    }
+}
+
+impl FileStat {
+    /// A line such as `M src/a.py`.
+    pub(crate) fn listing(&self) -> String {
+        let letter = match self.op {
+            Operation::Add => 'A',
+            Operation::Delete => 'D',
+            Operation::Update => 'M',
+            Operation::Move => 'R',
+            Operation::Copy => 'C',
+        };
+        let from = self.from.as_ref().map_or(String::new(), |from| {
+            format!("{} -> ", printable(from.as_bytes()))
+        });
+        format!("{letter} {from}{}\n", printable(self.path.as_bytes()))
+    }
+}
+
+/// The errors, or the warnings if there is no error. Notes are left out.
+impl fmt::Display for Report {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let wanted = if self.ok {
+            Severity::Warning
+        } else {
+            Severity::Error
+        };
+        let mut separator = "";
+        for problem in self
+            .diagnostics
+            .iter()
+            .filter(|problem| problem.severity == wanted)
+        {
+            write!(out, "{}{problem}", std::mem::replace(&mut separator, "\n"))?;
+        }
+        Ok(())
+    }
+}
+
+/// A patch was refused, and nothing changed. Displayed, it is the text to send back to the model.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{0}")]
+pub struct Refusal(Box<Report>);
+
+impl Refusal {
+    pub(crate) fn new(report: Report) -> Self {
+        Self(Box::new(report))
+    }
+
+    /// The report, which has at least one error.
+    pub fn report(&self) -> &Report {
+        &self.0
+    }
+
+    /// The same, by value.
+    pub fn into_report(self) -> Report {
+        *self.0
+    }
+}

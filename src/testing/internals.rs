@@ -1,0 +1,97 @@
+//! Hooks for this project's own tests, fuzzers and benchmarks. Not part of the API: anything here may change.
+
+pub use super::workload;
+pub use crate::text::scan::every_kernel;
+
+use crate::api::Options;
+use crate::formats::unified;
+use crate::formats::v4a::Cutting;
+use crate::patch::{Binary, BinaryBlock, FilePatch, Patch, Semantics};
+use crate::reply;
+use crate::report::{Code, Operation};
+
+/// As [`parse`](crate::parse), with the V4A grammar run on the full text and not on its skeleton.
+pub fn parse_uncut<'a>(reply: &'a [u8], options: &Options) -> Patch<'a> {
+    reply::read(
+        reply,
+        &reply::Settings {
+            cutting: Cutting::Nothing,
+            ..options.reading()
+        },
+    )
+}
+
+/// As [`parse`](crate::parse), with the V4A skeleton split wherever it can be.
+pub fn parse_in_pieces<'a>(reply: &'a [u8], options: &Options) -> Patch<'a> {
+    reply::read(
+        reply,
+        &reply::Settings {
+            cutting: Cutting::SmallestPieces,
+            ..options.reading()
+        },
+    )
+}
+
+/// What `stat --numstat` prints for a large file, counted through windows of this size, unless it must be read whole.
+#[cfg(all(feature = "cli", unix))]
+pub fn numstat_in_windows(
+    reply: &[u8],
+    window: usize,
+    threads: u64,
+    options: &Options,
+) -> Option<Vec<u8>> {
+    let read_at = |buffer: &mut [u8], at: u64| {
+        buffer.copy_from_slice(reply.get(at as usize..)?.get(..buffer.len())?);
+        Some(())
+    };
+    reply::windows::count(
+        &read_at,
+        reply.len() as u64,
+        window,
+        threads,
+        &options.reading(),
+    )
+}
+
+/// The same, from a parsed patch.
+#[cfg(feature = "cli")]
+pub fn numstat(patch: &Patch<'_>) -> Vec<u8> {
+    let mut lines = Vec::new();
+    for file in patch.files() {
+        crate::patch::count::numstat(&mut lines, file, file.removed());
+    }
+    lines
+}
+
+/// The command and the input of a code's documented example.
+pub fn example(code: Code) -> (&'static str, &'static str) {
+    code.example()
+}
+
+/// A git diff that gives `path` a binary block holding `data`, whatever that is and whatever size is `claimed`.
+pub fn binary_diff(path: &str, data: &[u8], is_delta: bool, claimed: usize) -> Vec<u8> {
+    let block = BinaryBlock {
+        is_delta,
+        inflated_size: claimed,
+        ..unified::binary::literal(data)
+    };
+    let binary = Some(Box::new(Binary {
+        forward: Some(block),
+        ..Binary::default()
+    }));
+    unified::write::diff(&[FilePatch {
+        binary,
+        ..FilePatch::new(
+            Operation::Update,
+            path.as_bytes().into(),
+            Semantics::GIT_DIFF,
+            0..0,
+        )
+    }])
+}
+
+/// A diagnostic as a terminal shows it.
+#[cfg(feature = "cli")]
+pub fn annotated(problem: &crate::report::Diagnostic) -> String {
+    crate::report::render::annotated(problem, "patch")
+}

@@ -1,0 +1,56 @@
+//! Holds back interrupts while something must be finished or cleaned up.
+
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+
+struct State {
+    /// While set, a signal does what it always does.
+    is_free: Arc<AtomicBool>,
+    pending: Arc<AtomicUsize>,
+    holders: Mutex<usize>,
+}
+
+fn state() -> &'static State {
+    static STATE: OnceLock<State> = OnceLock::new();
+    STATE.get_or_init(|| {
+        let state = State {
+            is_free: Arc::new(AtomicBool::new(true)),
+            pending: Arc::default(),
+            holders: Mutex::new(0),
+        };
+        #[cfg(unix)]
+        for signal in [
+            signal_hook::consts::SIGINT,
+            signal_hook::consts::SIGTERM,
+            signal_hook::consts::SIGHUP,
+        ] {
+            let _ = signal_hook::flag::register_conditional_default(signal, state.is_free.clone());
+            let _ =
+                signal_hook::flag::register_usize(signal, state.pending.clone(), signal as usize);
+        }
+        state
+    })
+}
+
+pub(crate) fn is_pending() -> bool {
+    state().pending.load(SeqCst) != 0
+}
+
+/// Runs `work` to its end. An interrupt that came meanwhile takes effect when the last such work is done.
+pub(crate) fn deferring<T>(work: impl FnOnce() -> T) -> T {
+    let state = state();
+    let adjust = |by: isize| {
+        let mut holders = state.holders.lock().unwrap_or_else(PoisonError::into_inner);
+        *holders = holders.saturating_add_signed(by);
+        state.is_free.store(*holders == 0, SeqCst);
+        #[cfg(unix)]
+        if *holders == 0 && is_pending() {
+            let _ =
+                signal_hook::low_level::emulate_default_handler(state.pending.load(SeqCst) as i32);
+        }
+    };
+    adjust(1);
+    let result = work();
+    adjust(-1);
+    result
+}

@@ -1,0 +1,17 @@
+//! Testing parsers and appliers, this one and others: generated cases, trials, shrinking and workloads.
+
+#[cfg(feature = "cli")]
+pub(crate) mod child;
+#[cfg(feature = "cli")]
+pub(crate) mod compare;
+#[cfg(feature = "arbitrary")]
+pub mod generate;
+pub mod internals;
+#[cfg(feature = "cli")]
+pub(crate) mod interrupt;
+#[cfg(feature = "cli")]
+pub(crate) mod layout;
+pub(crate) mod random;
+#[cfg(feature = "cli")]
+pub(crate) mod trial;
+pub mod workload;

@@ -1,0 +1,204 @@
+//! The AVX-512, AVX2 and SSE2 kernels. Every load reads from a `&[u8; 64]`, so none can leave the input.
+
+use super::Run;
+use std::arch::x86_64::*;
+
+type Block = [u8; 64];
+
+const PREFETCH_DISTANCE: usize = 2048;
+
+/// VBMI2 marks the processors whose clock AVX-512 does not slow down.
+#[inline]
+fn has_avx512() -> bool {
+    is_x86_feature_detected!("avx512vbmi2")
+        && is_x86_feature_detected!("avx512bw")
+        && is_x86_feature_detected!("popcnt")
+}
+
+#[inline]
+fn has_avx2() -> bool {
+    is_x86_feature_detected!("avx2") && is_x86_feature_detected!("popcnt")
+}
+
+/// By the widest kernel that this processor can run.
+#[inline]
+pub(super) fn fastest(text: &[u8], start: usize) -> Run {
+    if has_avx512() {
+        // SAFETY: the features were detected just above.
+        unsafe { avx512_run(text, start) }
+    } else if has_avx2() {
+        // SAFETY: as above.
+        unsafe { avx2_run(text, start) }
+    } else {
+        sse2_run(text, start)
+    }
+}
+
+/// By each kernel that this processor can run.
+pub(super) fn each(text: &[u8], start: usize) -> [Option<Run>; 3] {
+    // SAFETY: each kernel runs only once its features have been detected.
+    let wide = unsafe {
+        [
+            has_avx2().then(|| avx2_run(text, start)),
+            has_avx512().then(|| avx512_run(text, start)),
+        ]
+    };
+    [Some(sse2_run(text, start)), wide[0], wide[1]]
+}
+
+#[target_feature(enable = "avx512bw,popcnt")]
+fn avx512_run(text: &[u8], start: usize) -> Run {
+    // SAFETY: the unaligned load covers exactly the 64 bytes of `block`.
+    run(text, start, |block, byte| {
+        _mm512_cmpeq_epi8_mask(
+            unsafe { _mm512_loadu_si512(block.as_ptr().cast()) },
+            _mm512_set1_epi8(byte as i8),
+        )
+    })
+}
+
+#[target_feature(enable = "avx2,popcnt")]
+fn avx2_run(text: &[u8], start: usize) -> Run {
+    // A closure inherits this function's target features, and so is inlined; a named function is not.
+    run(text, start, |block, byte| {
+        // SAFETY: the two unaligned loads cover exactly the 64 bytes of `block`.
+        let [low, high] =
+            [0, 32].map(|at| unsafe { _mm256_loadu_si256(block.as_ptr().add(at).cast()) });
+        let wanted = _mm256_set1_epi8(byte as i8);
+        let low = _mm256_movemask_epi8(_mm256_cmpeq_epi8(low, wanted)) as u32;
+        let high = _mm256_movemask_epi8(_mm256_cmpeq_epi8(high, wanted)) as u32;
+        u64::from(low) | u64::from(high) << 32
+    })
+}
+
+#[inline(never)]
+fn sse2_run(text: &[u8], start: usize) -> Run {
+    run(text, start, sse2_mask)
+}
+
+#[inline(always)]
+fn sse2_mask(block: &Block, byte: u8) -> u64 {
+    let mut mask = 0;
+    for at in [0, 16, 32, 48] {
+        // SAFETY: every x86-64 processor has SSE2, and the unaligned load stays inside `block`.
+        let part = unsafe {
+            let bytes = _mm_loadu_si128(block.as_ptr().add(at).cast());
+            _mm_movemask_epi8(_mm_cmpeq_epi8(bytes, _mm_set1_epi8(byte as i8)))
+        };
+        mask |= u64::from(part as u16) << at;
+    }
+    mask
+}
+
+/// `mask` sets bit `i` when byte `i` of the block is the given byte.
+#[inline(always)]
+fn run(text: &[u8], start: usize, mask: impl Fn(&Block, u8) -> u64) -> Run {
+    let (mut run, mut starts_line) = (
+        Run {
+            end: start,
+            ..Run::default()
+        },
+        1,
+    );
+    let (blocks, tail) = text[start..].as_chunks();
+    for block in blocks {
+        prefetch_after(block);
+        if !extend(&mut run, &mut starts_line, block, &mask) {
+            return run;
+        }
+    }
+    extend(&mut run, &mut starts_line, &padded(tail), &mask);
+    Run {
+        end: run.end.min(text.len()),
+        ..run
+    }
+}
+
+/// Adds a block to the run. Returns false if the run ends in it.
+#[inline(always)]
+fn extend(
+    run: &mut Run,
+    starts_line: &mut u64,
+    block: &Block,
+    mask: &impl Fn(&Block, u8) -> u64,
+) -> bool {
+    let (newline, plus, minus) = (mask(block, b'\n'), mask(block, b'+'), mask(block, b'-'));
+    let starts = newline << 1 | std::mem::replace(starts_line, newline >> 63);
+    let mut count = |starts: u64, bytes: u32| {
+        run.lines += starts.count_ones() as usize;
+        run.added += (starts & plus).count_ones() as usize;
+        run.removed += (starts & minus).count_ones() as usize;
+        run.end += bytes as usize;
+    };
+    let foreign = starts & !(plus | minus | mask(block, b' '));
+    if foreign != 0 {
+        count(starts & (foreign - 1) & !foreign, foreign.trailing_zeros());
+        return false;
+    }
+    count(starts, 64);
+    true
+}
+
+#[inline(always)]
+fn prefetch_after(bytes: &[u8]) {
+    // SAFETY: a prefetch reads nothing, so any address will do.
+    unsafe { _mm_prefetch::<_MM_HINT_T0>(bytes.as_ptr().wrapping_add(PREFETCH_DISTANCE).cast()) };
+}
+
+#[inline(always)]
+fn padded(rest: &[u8]) -> Block {
+    let mut block = [0; 64];
+    block[..rest.len()].copy_from_slice(rest);
+    block
+}
+
+#[inline(always)]
+pub(super) fn newline_in(block: &Block) -> Option<usize> {
+    lowest_bit(sse2_mask(block, b'\n'))
+}
+
+#[inline(always)]
+fn lowest_bit(mask: u64) -> Option<usize> {
+    (mask != 0).then_some(mask.trailing_zeros() as usize)
+}
+
+/// Keeps a block's mask between calls, which beats one search a line on lines as short as code's.
+#[derive(Clone, Debug)]
+pub(crate) struct Newlines<'a> {
+    text: &'a [u8],
+    next_block: usize,
+    mask: u64,
+}
+
+/// The offset of every newline.
+pub(crate) fn newlines(text: &[u8]) -> Newlines<'_> {
+    Newlines {
+        text,
+        next_block: 0,
+        mask: 0,
+    }
+}
+
+impl Iterator for Newlines<'_> {
+    type Item = usize;
+
+    #[inline(always)]
+    fn next(&mut self) -> Option<usize> {
+        while self.mask == 0 {
+            let rest = self
+                .text
+                .get(self.next_block..)
+                .filter(|rest| !rest.is_empty())?;
+            prefetch_after(rest);
+            self.mask = match (rest.first_chunk(), self.text.last_chunk()) {
+                (Some(block), _) => sse2_mask(block, b'\n'),
+                (None, Some(last)) => sse2_mask(last, b'\n') >> (64 - rest.len()),
+                (None, None) => sse2_mask(&padded(rest), b'\n'),
+            };
+            self.next_block += 64;
+        }
+        let at = self.next_block - 64 + self.mask.trailing_zeros() as usize;
+        self.mask &= self.mask - 1;
+        Some(at)
+    }
+}

@@ -1,0 +1,177 @@
+//! The file operations whose best form depends on the platform.
+
+use super::{DiskTree, os_path};
+use crate::tree::{File, Kind, Tree};
+use cap_std::fs::{Dir, OpenOptions};
+use std::io::{self, IoSlice, Write};
+
+pub(super) fn rename(dir: &Dir, from: &[u8], to: &[u8]) -> io::Result<()> {
+    dir.rename(os_path(from), dir, os_path(to))
+}
+
+/// `Ok(false)` where the file system does not know the flags.
+#[cfg(target_os = "linux")]
+fn rename_with(
+    dir: &Dir,
+    from: &[u8],
+    to: &[u8],
+    flags: rustix::fs::RenameFlags,
+) -> io::Result<bool> {
+    use rustix::io::Errno;
+    // The system call is given single names in folders that cap-std opened, so it cannot leave the root.
+    let [(from_folder, from), (to_folder, to)] = [from, to].map(crate::text::path::split);
+    let open = |folder: &[u8]| {
+        (!folder.is_empty())
+            .then(|| dir.open_dir(os_path(folder)))
+            .transpose()
+    };
+    let source = open(from_folder)?;
+    let other = if to_folder == from_folder {
+        None
+    } else {
+        open(to_folder)?
+    };
+    let target = if to_folder == from_folder {
+        &source
+    } else {
+        &other
+    };
+    match rustix::fs::renameat_with(
+        source.as_ref().unwrap_or(dir),
+        from,
+        target.as_ref().unwrap_or(dir),
+        to,
+        flags,
+    ) {
+        Ok(()) => Ok(true),
+        Err(Errno::INVAL | Errno::NOSYS | Errno::NOTSUP) => Ok(false),
+        Err(error) => Err(error.into()),
+    }
+}
+
+/// Swaps two files in one step, if the platform can.
+pub(super) fn exchange(dir: &Dir, a: &[u8], b: &[u8]) -> io::Result<bool> {
+    #[cfg(target_os = "linux")]
+    return rename_with(dir, a, b, rustix::fs::RenameFlags::EXCHANGE);
+    #[cfg(not(target_os = "linux"))]
+    {
+        let _ = (dir, a, b);
+        Ok(false)
+    }
+}
+
+/// Fails rather than replace a file that has appeared at `to`, or that a case-blind file system finds there.
+pub(super) fn rename_to_new(dir: &Dir, from: &[u8], to: &[u8]) -> io::Result<()> {
+    #[cfg(target_os = "linux")]
+    if rename_with(dir, from, to, rustix::fs::RenameFlags::NOREPLACE)? {
+        return Ok(());
+    }
+    if dir.symlink_metadata(os_path(to)).is_ok() {
+        Err(io::ErrorKind::AlreadyExists.into())
+    } else {
+        rename(dir, from, to)
+    }
+}
+
+pub(super) fn duplicate(dir: &Dir, from: &[u8], to: &[u8]) -> io::Result<()> {
+    dir.hard_link(os_path(from), dir, os_path(to))
+        .or_else(|_| dir.copy(os_path(from), dir, os_path(to)).map(drop))
+}
+
+pub(super) fn link(dir: &Dir, target: &[u8], path: &[u8]) -> io::Result<()> {
+    #[cfg(unix)]
+    return dir.symlink_contents(os_path(target), os_path(path));
+    #[cfg(not(unix))]
+    {
+        let _ = (dir, target, path);
+        Err(io::Error::new(
+            io::ErrorKind::Unsupported,
+            "symbolic links are written only on Unix",
+        ))
+    }
+}
+
+/// The old file's permissions, with the execute bits that the new mode asks for.
+#[cfg(unix)]
+fn permissions(file: &File) -> Option<u32> {
+    let (old, is_executable) = (
+        file.owner?.permissions,
+        file.mode == crate::patch::Mode::Executable,
+    );
+    Some(match old & 0o100 != 0 {
+        was_executable if was_executable == is_executable => old,
+        true => old & !0o111,
+        false => old | 0o100 | (old & 0o044) >> 2,
+    })
+}
+
+/// A private file is private from the start.
+pub(super) fn create(dir: &Dir, path: &[u8], file: &File) -> io::Result<std::fs::File> {
+    let mut options = OpenOptions::new();
+    #[cfg(unix)]
+    {
+        let default = if file.mode == crate::patch::Mode::Executable {
+            0o777
+        } else {
+            0o666
+        };
+        cap_std::fs::OpenOptionsExt::mode(
+            &mut options,
+            permissions(file).unwrap_or(default) & 0o777,
+        );
+    }
+    #[cfg(not(unix))]
+    let _ = file;
+    Ok(dir
+        .open_with(os_path(path), options.write(true).create_new(true))?
+        .into_std())
+}
+
+pub(super) fn fill(mut handle: std::fs::File, file: &File, syncs: bool) -> io::Result<()> {
+    let mut slices: Vec<_> = file
+        .content
+        .slices()
+        .into_iter()
+        .map(IoSlice::new)
+        .collect();
+    let mut rest = &mut slices[..];
+    IoSlice::advance_slices(&mut rest, 0);
+    while !rest.is_empty() {
+        match handle.write_vectored(rest) {
+            Ok(0) => return Err(io::ErrorKind::WriteZero.into()),
+            Ok(written) => IoSlice::advance_slices(&mut rest, written),
+            Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
+            Err(error) => return Err(error),
+        }
+    }
+    #[cfg(unix)]
+    if let Some((owner, wanted)) = file.owner.zip(permissions(file)) {
+        use std::os::unix::fs::{MetadataExt, PermissionsExt, fchown};
+        let made = handle.metadata()?;
+        let is_other_owner = (made.uid(), made.gid()) != (owner.user, owner.group);
+        // Only root may give a file away. For others it becomes theirs, and must not run with their rights.
+        let is_taken_over =
+            is_other_owner && fchown(&handle, Some(owner.user), Some(owner.group)).is_err();
+        let wanted = if is_taken_over {
+            wanted & 0o777
+        } else {
+            wanted
+        };
+        if is_taken_over {
+            let _ = fchown(&handle, None, Some(owner.group));
+        }
+        if made.mode() & 0o7777 != wanted {
+            handle.set_permissions(std::fs::Permissions::from_mode(wanted))?;
+        }
+    }
+    if syncs { handle.sync_all() } else { Ok(()) }
+}
+
+pub(super) fn sync_folder(tree: &DiskTree, folder: &[u8]) -> io::Result<()> {
+    let is_folder = matches!(tree.kind(folder), Ok(Kind::Folder));
+    if cfg!(unix) && is_folder {
+        tree.dir.open(os_path(folder))?.sync_all()
+    } else {
+        Ok(())
+    }
+}

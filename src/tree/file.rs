@@ -1,0 +1,95 @@
+//! One file of a tree, and its replacement by another.
+
+use super::content::Content;
+use crate::patch::Mode;
+use crate::report::{Code, Diagnostic};
+use crate::text::path::SharedPath;
+use std::fmt;
+
+/// A file's content and mode. A link's content is its target.
+#[derive(Clone, PartialEq, Eq)]
+pub struct File {
+    pub(crate) content: Content,
+    pub(crate) mode: Mode,
+    pub(crate) owner: Option<Owner>,
+    /// The device and the number under which a disk knows the file, however its path is spelled.
+    pub(crate) identity: Option<(u64, u64)>,
+}
+
+/// What Unix keeps about a file beyond its content.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Owner {
+    pub permissions: u32,
+    pub user: u32,
+    pub group: u32,
+}
+
+impl File {
+    /// A file with this content.
+    pub fn new(content: impl Into<Vec<u8>>, mode: Mode) -> Self {
+        Self {
+            content: Content::new(content.into()),
+            mode,
+            owner: None,
+            identity: None,
+        }
+    }
+
+    /// The bytes.
+    pub fn content(&self) -> &[u8] {
+        &self.content
+    }
+
+    /// The mode.
+    pub fn mode(&self) -> Mode {
+        self.mode
+    }
+
+    pub(crate) fn with_content(&self, content: Vec<u8>) -> Self {
+        Self {
+            content: Content::new(content),
+            ..*self
+        }
+    }
+
+    pub(crate) fn is_link(&self) -> bool {
+        self.mode == Mode::Symlink
+    }
+
+    /// Whether git would call them the same.
+    pub(crate) fn is_same(&self, other: &File) -> bool {
+        self.mode == other.mode && self.content == other.content
+    }
+}
+
+impl fmt::Debug for File {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.debug_struct("File")
+            .field("mode", &self.mode)
+            .field("content", &bstr::BStr::new(self.content()))
+            .finish()
+    }
+}
+
+/// What one path holds before and after.
+#[derive(Clone)]
+pub(crate) struct Replacement {
+    pub path: SharedPath,
+    pub before: Option<File>,
+    pub after: Option<File>,
+}
+
+impl Replacement {
+    pub fn are_same(a: Option<&File>, b: Option<&File>) -> bool {
+        match (a, b) {
+            (Some(a), Some(b)) => a.is_same(b),
+            (a, b) => a.is_none() && b.is_none(),
+        }
+    }
+}
+
+pub(crate) fn changed_since_read(path: &[u8]) -> Diagnostic {
+    Diagnostic::new(Code::FileChanged, "the file changed after it was read")
+        .in_file(path)
+        .help("apply the patch again")
+}
