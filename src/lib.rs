@@ -51,8 +51,8 @@ pub use convert::Rewrite;
 pub use patch::{Dialect, FilePatch, Hunk, Line, LineKind, Lines, Mode, Patch, StatedRanges};
 pub use plan::{Change, Plan};
 pub use report::{
-    Code, Diagnostic, Difference, FileStat, Format, Nearest, Operation, Placement, Refusal, Report,
-    Severity, Totals, UnknownName,
+    Code, Diagnostic, Difference, FileStat, Format, Nearest, Operation, Placement, Refusal, Repair,
+    RepairKind, Report, Severity, Totals, UnknownName,
 };
 #[cfg(feature = "arbitrary")]
 pub use testing::generate;

@@ -48,7 +48,7 @@ pub fn apply_diff(text: Option<&str>, diff: &str, dialect: Dialect) -> Result<St
                 place::Settings::new(dialect, file),
                 &mut problems,
             );
-            placed.map(|(pieces, _)| pieces.slices(text.as_bytes()).concat())
+            placed.map(|applied| applied.pieces.slices(text.as_bytes()).concat())
         }
         (Some(file), None) if patch.is_valid() => Some(place::new_file(
             &file.hunks,

@@ -86,6 +86,7 @@ impl Options {
             strip: self.strip,
             reverse: self.reverse,
             last: self.last,
+            repair: self.grading().raises(Code::IgnoredLine) && self.repair,
             virtual_root: self.virtual_root.as_deref(),
             limits: self.limits.capped(),
             ..reply::Settings::default()

@@ -64,15 +64,7 @@ const TEMPLATE_EXTENSIONS: &[&str] = &["example", "sample", "template", "dist"];
 /// Applying does not lint, but what the user has made an error must still refuse the patch.
 pub(super) fn check_raised(patch: &Patch<'_>, assessed: &mut Assessment, grading: Grading<'_>) {
     if grading.raises_any() {
-        let mut problems = Vec::new();
-        check(
-            patch,
-            assessed
-                .outcome
-                .as_ref()
-                .map(|outcome| &outcome.changes[..]),
-            &mut problems,
-        );
+        let problems = check(patch, assessed);
         assessed.diagnostics.extend(
             problems
                 .into_iter()
@@ -81,8 +73,9 @@ pub(super) fn check_raised(patch: &Patch<'_>, assessed: &mut Assessment, grading
     }
 }
 
-/// `changes` is known when the patch applies to a tree.
-pub(super) fn check(patch: &Patch<'_>, changes: Option<&[Change]>, problems: &mut Vec<Diagnostic>) {
+pub(super) fn check(patch: &Patch<'_>, assessed: &Assessment) -> Vec<Diagnostic> {
+    let mut problems = Vec::new();
+    let changes = assessed.outcome.as_ref().map(|outcome| &outcome.changes);
     let gains_blanks =
         |change: &&Change| blank_tail(change.new_content()) > blank_tail(change.old_content());
     let with_blank_tail: Option<HashSet<_>> = changes.map(|changes| {
@@ -92,11 +85,10 @@ pub(super) fn check(patch: &Patch<'_>, changes: Option<&[Change]>, problems: &mu
             .map(Change::path)
             .collect()
     });
-    for file in patch
-        .files
-        .iter()
-        .filter(|file| file.operation != Operation::Delete)
-    {
+    for (section, file) in patch.files.iter().enumerate() {
+        if file.operation == Operation::Delete {
+            continue;
+        }
         let mut report = |code, why: &str, span| {
             problems.push(Diagnostic::new(code, why).at(span).in_file(&file.path))
         };
@@ -108,12 +100,15 @@ pub(super) fn check(patch: &Patch<'_>, changes: Option<&[Change]>, problems: &mu
             );
         }
         let mut last_added = None;
-        for hunk in file.hunks.iter().filter(|hunk| hunk.added() > 0) {
+        for hunk in assessed
+            .derived
+            .hunks(section, file)
+            .filter(|hunk| hunk.added() > 0)
+        {
             let is_plain = is_ascii_without_tabs(hunk.body());
             for line in hunk.lines().filter(|line| line.kind == LineKind::Added) {
-                let start = hunk.span_of(&line).start;
                 check_line(line, is_plain, &mut |code, why, within: Range<usize>| {
-                    report(code, why, start + within.start..start + within.end)
+                    report(code, why, hunk.span_within(&line, within))
                 });
                 last_added = Some((hunk, line));
             }
@@ -156,6 +151,7 @@ pub(super) fn check(patch: &Patch<'_>, changes: Option<&[Change]>, problems: &mu
             }
         }
     }
+    problems
 }
 
 /// One pass with no early exit, which the compiler turns into vector code.

@@ -28,7 +28,8 @@ pub(crate) fn fix(
     // What the rewriting repairs is no longer a fault, even under `strict`.
     let is_repaired = |code| {
         code == Code::HunkCountMismatch
-            || (tree.is_some() && matches!(code, Code::LooseMatch | Code::OutOfOrder))
+            || (tree.is_some()
+                && matches!(code, Code::LooseMatch | Code::OutOfOrder | Code::Repaired))
     };
     assessed
         .diagnostics
@@ -40,7 +41,7 @@ pub(crate) fn fix(
         .and_then(|outcome| rewrite(outcome, format, patch.dialect, settings));
     let text = match rewritten {
         Some(text) => text,
-        None if patch.is_valid() => {
+        None if patch.is_valid() || assessed.outcome.is_some() => {
             match format {
                 Format::V4a => assessed.diagnostics.extend(unnameable(patch)),
                 Format::Unified if !settings.planning.unidiff_zero => {

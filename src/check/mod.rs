@@ -42,7 +42,7 @@ fn assess(patch: &Patch<'_>, tree: Option<&dyn Tree>, settings: &Settings<'_>) -
             ..settings.planning
         },
     );
-    policy.check_content(patch, &assessed.stats, &mut assessed.diagnostics);
+    policy.check_content(patch, &mut assessed);
     assessed
 }
 
@@ -94,16 +94,15 @@ pub(crate) struct Linted {
 }
 
 pub(crate) fn lint(patch: &Patch<'_>, tree: Option<&dyn Tree>, settings: &Settings<'_>) -> Linted {
+    let mut assessed = assess(patch, tree, settings);
+    let found = content::check(patch, &assessed);
+    assessed.diagnostics.extend(found);
     let Assessment {
         stats,
         mut diagnostics,
         outcome,
-    } = assess(patch, tree, settings);
-    content::check(
-        patch,
-        outcome.as_ref().map(|outcome| &outcome.changes[..]),
-        &mut diagnostics,
-    );
+        ..
+    } = assessed;
     if let (Some(tree), Some(outcome)) = (tree, &outcome) {
         diagnostics.extend(dialects::compare(
             patch,

@@ -21,10 +21,12 @@ pub(super) fn run(arguments: &[OsString]) -> u8 {
 }
 
 fn apply(arguments: &[OsString]) -> Result<(), (u8, String)> {
+    let repair = std::env::var_os("HUNKIT_REPAIR").is_some_and(|value| value == "1");
     let dialect = match std::env::var("HUNKIT_DIALECT")
         .ok()
         .filter(|name| !name.is_empty())
     {
+        _ if repair => Dialect::Safe,
         Some(name) => name
             .parse()
             .map_err(|error| (2, format!("Error: HUNKIT_DIALECT: {error}.")))?,
@@ -32,6 +34,7 @@ fn apply(arguments: &[OsString]) -> Result<(), (u8, String)> {
     };
     let options = Options {
         dialect,
+        repair,
         ..Options::default()
     };
     let text = match arguments {

@@ -7,9 +7,6 @@ use crate::text::{FileLines, without_bom};
 use std::borrow::Cow;
 use std::ops::Range;
 
-/// Context is widened this far to rule out a later twin, which would only draw a warning.
-const MOST_CONTEXT_FOR_UNIQUENESS: usize = 24;
-
 struct Comparison<'a> {
     old: FileLines<'a>,
     new: FileLines<'a>,
@@ -105,8 +102,7 @@ pub(super) fn v4a(old: &[u8], new: &[u8], context: usize) -> Vec<Hunk<'static>> 
             .map_or(comparison.old.len(), |next| changed(next).start - context);
         let mut width = context;
         let (lines, end_of_file) = loop {
-            let below = width.min(context.max(MOST_CONTEXT_FOR_UNIQUENESS));
-            let lines = core.start.saturating_sub(width).max(cursor)..limit.min(core.end + below);
+            let lines = core.start.saturating_sub(width).max(cursor)..limit.min(core.end + width);
             let block: Vec<_> = (lines.start..lines.end.min(length))
                 .map(|line| searched.text(line))
                 .collect();
@@ -114,12 +110,16 @@ pub(super) fn v4a(old: &[u8], new: &[u8], context: usize) -> Vec<Hunk<'static>> 
                 || finder
                     .first(&block, Rung::Exact, cursor..lines.start)
                     .is_none();
-            let is_settled = width >= MOST_CONTEXT_FOR_UNIQUENESS || lines == (cursor..limit);
+            // Empty lines at its end would not count in telling it from a twin.
+            let telling = block
+                .iter()
+                .rposition(|line| !line.is_empty())
+                .map_or(&block[..], |last| &block[..=last]);
+            let is_widest = lines == (cursor..limit);
+            let mut has_twin = |starts| finder.first(telling, Rung::Exact, starts).is_some();
             if is_first
-                && (is_settled
-                    || finder
-                        .first(&block, Rung::Exact, lines.start + 1..length)
-                        .is_none())
+                && (is_widest
+                    || !(has_twin(cursor..lines.start) || has_twin(lines.start + 1..length)))
             {
                 break (lines, false);
             } else if lines.end == length {

@@ -65,6 +65,8 @@ type Part = Range<u32>;
 #[derive(Clone, Default, PartialEq, Eq)]
 struct Extra {
     anchors: Vec<Part>,
+    /// For a hunk that was worked out from another: where that one lies in the source.
+    origin: Option<Range<usize>>,
 }
 
 /// One block of changes with its context.
@@ -199,19 +201,47 @@ impl<'a> Hunk<'a> {
         self.extra.as_ref().map_or(0, |extra| extra.anchors.len())
     }
 
-    pub(crate) fn changes_lines(&self) -> bool {
-        self.added + self.removed > 0
+    /// Whether no line number of a diff comes before the heading in saying where the hunk goes.
+    pub(crate) fn is_placed_by_heading(&self) -> bool {
+        !self.heading().is_empty() && (self.stated().is_none() || !self.is_exact())
+    }
+
+    pub(crate) fn is_reversed(&self) -> bool {
+        self.reversed
+    }
+
+    /// Whether one of this hunk's lines has text, but no prefix.
+    pub(crate) fn lacks_prefix(&self, line: &Line<'_>) -> bool {
+        let before = self.body()[..line.offset as usize].last();
+        !line.text.is_empty() && matches!(before, None | Some(b'\n'))
+    }
+
+    /// Makes every span of this hunk that of `other`, since its own lines are not in the source.
+    pub(crate) fn derived_from(mut self, other: &Hunk<'_>) -> Self {
+        self.extra.get_or_insert_default().origin = Some(other.span());
+        self
+    }
+
+    fn origin(&self) -> Option<Range<usize>> {
+        self.extra.as_ref()?.origin.clone()
     }
 
     /// From the first `@@` to the end of the body.
     pub(crate) fn span(&self) -> Range<usize> {
-        self.start as usize..self.start as usize + self.text.len()
+        self.origin()
+            .unwrap_or(self.start as usize..self.start as usize + self.text.len())
     }
 
     /// Where the text of one of this hunk's lines lies in the source.
     pub(crate) fn span_of(&self, line: &Line<'_>) -> Range<usize> {
+        self.span_within(line, 0..line.text.len())
+    }
+
+    /// Where a part of that text lies.
+    pub(crate) fn span_within(&self, line: &Line<'_>, part: Range<usize>) -> Range<usize> {
         let start = self.start as usize + self.body_start as usize + line.offset as usize;
-        start..start + line.text.len()
+        self.origin()
+            .unwrap_or(start + part.start..start + part.end)
     }
 
     fn part(&self, part: &Part) -> &[u8] {

@@ -1,259 +1,177 @@
-//! Warnings about a match that the rules chose, but that the author may not have meant.
+//! Remarks on a match that the rules chose, but that the author may not have meant.
 
-use super::anchors::Scope;
-use super::careful::ambiguous;
+use super::Task;
+use super::anchors::{Region, Standing};
+use super::nearest::is_near_copy;
+use super::outcome::{Cause, Match, Remark, Tie};
 use super::rules::Rung;
-use super::shape::Shape;
-use super::{Found, Matcher};
-use crate::patch::{Hunk, LineKind};
-use crate::report::{Code, Diagnostic, Severity};
-use crate::text::{indentation, shown, trim};
+use super::search::{STRICT_RUNGS, Search};
+use crate::patch::LineKind;
+use crate::text::is_blank;
 
-/// Words that open a function or class.
-const DEFINITIONS: &[&str] = &[
-    "def",
-    "class",
-    "fn",
-    "func",
-    "fun",
-    "function",
-    "impl",
-    "struct",
-    "interface",
-    "async",
-    "pub",
-    "export",
-];
-
-fn opens_definition(line: &[u8]) -> bool {
-    trim(line)
-        .split(|&byte| byte == b' ')
-        .next()
-        .is_some_and(|word| DEFINITIONS.iter().any(|known| word == known.as_bytes()))
+/// `region` is where the match was found, unless the hunk named its place outright.
+pub(super) fn review(
+    search: &mut Search<'_>,
+    task: Task<'_, '_>,
+    found: &mut Match<'_>,
+    region: Option<Region>,
+) {
+    let (hunk, at) = (task.hunk, found.at);
+    if let Some(region) = region
+        && !region.is_above
+        && !hunk.end_of_file
+    {
+        trailing_blanks(search, task, found, region);
+    }
+    let is_shortened = found.shape.old.len() < hunk.counts().old();
+    if region.is_some() && (is_shortened || !STRICT_RUNGS.contains(&found.rung)) {
+        let old = &found.shape.old;
+        let twin = if is_shortened {
+            changed_twin(search, &[&old[..], &[b""]].concat(), Rung::Trailing, at)
+        } else {
+            changed_twin(search, old, Rung::Trailing, at)
+        };
+        let twin = twin.filter(|&twin| is_in_scope(search, task, twin));
+        found.note_rivals(Cause::ChangedTwin, twin);
+    }
+    if found.rung != Rung::Exact {
+        found.remarks.push(Remark::Loose {
+            at,
+            rung: found.rung,
+        });
+    }
+    if let Some(stated) = task.stated_line()
+        && stated != at
+    {
+        moved(search, task, found, stated);
+    }
+    let has_only_a_blank = found.shape.old == [b""] && hunk.stated().is_none();
+    if has_only_a_blank && found.shape.has(LineKind::Added) && !found.has_tie() {
+        found
+            .remarks
+            .push(Remark::Tie(Tie::new(Cause::LoneBlank, [at]), at));
+    }
+    if found.shape.markers() == (false, true) && found.end() != search.len() {
+        found.remarks.push(Remark::IgnoredMarker);
+    }
+    repeated_lines(search, found);
 }
 
-impl Matcher<'_, '_> {
-    fn has_remark(&self, code: Code) -> bool {
-        self.remarks.iter().any(|remark| remark.code == code)
-    }
+/// Whether no anchor of the hunk rules out this line.
+pub(super) fn is_in_scope(search: &mut Search<'_>, task: Task<'_, '_>, line: usize) -> bool {
+    task.hunk.anchors().all(|anchor| {
+        let openers = search.finder.lines_starting_with(anchor);
+        openers.is_empty()
+            || matches!(
+                search.standing(&openers, line),
+                Standing::Inside | Standing::Below(_)
+            )
+    })
+}
 
-    /// Looks for another place that the anchors could as well have meant than the match at `at`.
-    pub(super) fn doubt_anchor(
-        &mut self,
-        hunk: &Hunk<'_>,
-        shape: &Shape<'_>,
-        scope: Scope,
-        at: usize,
-        rung: Rung,
-    ) {
-        let Some((line, anchor)) = scope
-            .anchor
-            .zip(hunk.anchors().last())
-            .filter(|_| !hunk.end_of_file)
-        else {
-            return;
-        };
-        let (file, block) = (self.finder.file, &shape.old[..]);
-        // The ladder prefers an exact line far down to a looser one, or to the previous hunk's, that comes first.
-        let passed = if scope.is_repeat {
-            Some(scope.from)
-        } else {
-            self.finder
-                .line_starting_with(anchor, scope.from)
-                .filter(|&earlier| earlier < line)
-        };
-        let above = self.finder.first(
-            block,
-            Rung::Composed,
-            passed.unwrap_or(line)..at.saturating_sub(1),
-        );
-        let twin = match () {
-            _ if hunk.anchor_count() > 1 => None,
-            _ if trim(file.text(line)) == trim(anchor) => {
-                self.finder
-                    .first(&[file.text(line)], Rung::Exact, at + 1..file.len())
-            }
-            _ => self.finder.line_starting_with(anchor, at + 1),
-        };
-        let below = twin.and_then(|twin| self.finder.first(block, rung, twin..file.len()));
-        if above.or(below).is_some() {
-            let places: Vec<_> = above.into_iter().chain([at]).chain(below).collect();
-            return self.remarks.push(ambiguous(
-                "the anchor does not settle it: the hunk fits",
-                &places,
-                Some(at),
-            ));
-        }
-        let depth = indentation(file.text(scope.outermost)).len();
-        let inner_depth = indentation(file.text(line)).len();
-        let leaves = |next: &usize| {
-            let (opener, depth) = if *next > line {
-                (line, inner_depth)
-            } else {
-                (scope.outermost, depth)
-            };
-            indentation(file.text(*next)).len() <= depth
-                && opens_definition(file.text(*next))
-                && opens_definition(file.text(opener))
-        };
-        if let Some(next) = (scope.outermost.max(self.cursor) + 1..at)
-            .filter(|&next| next != line)
-            .find(leaves)
-        {
-            let why = format!(
-                "the hunk matches at line {}, past `{}` at line {}",
-                at + 1,
-                shown(trim(file.text(next))),
-                next + 1
-            );
-            self.remarks.push(
-                Diagnostic::new(Code::BeyondAnchor, why)
-                    .help("check that the anchor names the function or class to change"),
-            );
-        }
+/// Empty lines at the end of a hunk may be mere separators, so they must not be all that chose the match.
+fn trailing_blanks(
+    search: &mut Search<'_>,
+    task: Task<'_, '_>,
+    found: &mut Match<'_>,
+    region: Region,
+) {
+    let old = &found.shape.old;
+    let blanks = found.shape.trailing_empty_context();
+    if blanks == 0 || blanks == old.len() {
+        return;
     }
+    let mut rivals = search.matches(
+        &old[..old.len() - blanks],
+        found.rung,
+        region.start..search.len(),
+    );
+    let opens_block = region
+        .anchor
+        .is_some_and(|anchor| search.block(anchor).is_some());
+    if region.is_anchored && !opens_block {
+        rivals.retain(|&rival| rival < found.at);
+    }
+    rivals.retain(|&rival| is_in_scope(search, task, rival));
+    found.note_rivals(Cause::TrailingBlanks, rivals);
+}
 
-    /// Warns if the stated line points nearer to the hunk's result than to its match, as on a retry.
-    fn doubt_move(&mut self, found: &Found<'_>, stated: usize) {
-        let (new, distance) = (found.shape.new_text(), stated.abs_diff(found.at));
-        let nearer = (stated + 1).saturating_sub(distance)..stated + distance;
-        let is_apart =
-            |at: &usize| at + new.len() <= found.at || *at >= found.at + found.shape.old.len();
-        if found.shape.has(LineKind::Added)
-            && let Some(at) = self
-                .finder
-                .first(&new, Rung::Exact, nearer)
-                .filter(is_apart)
-        {
-            let why = format!(
-                "the hunk's result is already at line {}, nearer to its stated line than the match is",
-                at + 1
-            );
-            self.remarks
-                .push(Diagnostic::new(Code::AlreadyApplied, why).with_severity(Severity::Warning));
-        }
+fn moved(search: &mut Search<'_>, task: Task<'_, '_>, found: &mut Match<'_>, stated: usize) {
+    let expected = task.expected_line().unwrap_or(stated);
+    if expected == found.at && search.strictly_at(&found.shape.old, stated).is_some() {
+        found.note_rivals(Cause::Twins, [stated]);
     }
+    // On a retry, the stated line points nearer to the hunk's result than to its twin.
+    let (new, distance) = (found.shape.new_text(), expected.abs_diff(found.at));
+    let nearer = (expected + 1).saturating_sub(distance)..expected.saturating_add(distance);
+    if found.shape.has(LineKind::Added)
+        && let Some(at) = search.finder.first(&new, Rung::Exact, nearer)
+        && (at + new.len() <= found.at || at >= found.end())
+    {
+        found.remarks.push(Remark::ResultIsNearer { at });
+    }
+    found.remarks.push(Remark::Moved {
+        stated,
+        at: found.at,
+    });
+}
 
-    /// Warns if a V4A line hint chose a match above its heading, which has one below it too.
-    fn doubt_hint(&mut self, hunk: &Hunk<'_>, found: &Found<'_>) {
-        let heading = self
-            .find_anchor(hunk.heading(), 0)
-            .filter(|&line| line >= found.at + found.shape.old.len());
-        if let Some(rival) = heading.and_then(|line| {
-            self.finder
-                .first(&found.shape.old, found.rung, line..self.len())
-        }) {
-            self.remarks.push(ambiguous(
-                "the line number and the heading disagree: the hunk fits",
-                &[found.at, rival],
-                Some(found.at),
-            ));
-        }
+/// Remarks on a hunk that does nothing but insert what already stands there.
+pub(super) fn repeated_lines(search: &Search<'_>, found: &mut Match<'_>) {
+    if found.shape.has(LineKind::Removed) {
+        return;
     }
+    let edits: Vec<_> = found.shape.edits(found.at).take(2).collect();
+    let [(lines, run)] = &edits[..] else { return };
+    let added: Vec<_> = run.iter().map(|line| line.text).collect();
+    if added.iter().all(|line| is_blank(line)) {
+        return;
+    }
+    let mut beside = vec![lines.start];
+    if lines.start == found.at {
+        beside.extend(lines.start.checked_sub(added.len()));
+    }
+    if let Some(at) = beside
+        .into_iter()
+        .find(|&at| search.finder.matches_at(&added, Rung::Exact, at))
+    {
+        found.remarks.push(Remark::RepeatsLines { at });
+    }
+}
 
-    /// Warns if only a trailing empty line, which may be a mere separator, chose the match at `at`.
-    pub(super) fn check_separator(
-        &mut self,
-        hunk: &Hunk<'_>,
-        shorter: &Shape<'_>,
-        scope: Scope,
-        at: usize,
-        rung: Rung,
-    ) {
-        if hunk.end_of_file || self.has_remark(Code::AmbiguousMatch) {
-            return;
-        }
-        let all = self.matches(
-            &shorter.old,
-            rung,
-            scope.start..if scope.is_anchored {
-                at + 1
-            } else {
-                self.len()
-            },
-        );
-        if all.len() > 1 {
-            self.remarks.push(ambiguous(
-                "without its last, empty line the hunk matches",
-                &all,
-                Some(at),
-            ));
+/// A place apart from the one at `at` that fits all but one of the lines. One half of them must then fit whole.
+pub(super) fn changed_twin(
+    search: &mut Search<'_>,
+    old: &[&[u8]],
+    rung: Rung,
+    at: usize,
+) -> Option<usize> {
+    let (upper, lower) = old.split_at(old.len() / 2);
+    let with_text = old.iter().filter(|line| !is_blank(line)).count();
+    let mut starts = Vec::new();
+    for (half, offset) in [(upper, 0), (lower, upper.len())] {
+        if !half.is_empty() {
+            let matches = search.matches(half, rung, offset..search.len());
+            starts.extend(matches.into_iter().map(|start| start - offset));
         }
     }
-
-    pub(super) fn remark_on(&mut self, hunk: &Hunk<'_>, found: &Found<'_>) {
-        let line = found.at + 1;
-        if found.rung != Rung::Exact {
-            let ignored = match found.rung {
-                Rung::Trailing => "trailing white space is ignored",
-                Rung::Trimmed => "white space at both ends is ignored",
-                _ => "punctuation and Unicode forms are folded",
-            };
-            self.remarks.push(Diagnostic::new(
-                Code::LooseMatch,
-                format!("the hunk matches at line {line} only when {ignored}"),
-            ));
+    let is_apart = |start: usize| 2 * start.abs_diff(at) > old.len();
+    starts.into_iter().find(|&start| {
+        if !is_apart(start) || start + old.len() > search.len() {
+            return false;
         }
-        if let Some(stated) = Self::stated_line(hunk).filter(|&stated| stated != found.at) {
-            self.doubt_move(found, stated);
-            self.remarks.push(Diagnostic::new(
-                Code::HunkMoved,
-                format!(
-                    "the hunk states line {}, and was found at line {line}",
-                    stated + 1
-                ),
-            ));
+        let pairs = old
+            .iter()
+            .zip(start..)
+            .map(|(text, line)| (*text, search.file.text(line)));
+        let differing: Vec<_> = pairs
+            .filter(|(ours, theirs)| rung.key(ours) != rung.key(theirs))
+            .take(2)
+            .collect();
+        match differing[..] {
+            // With little else to go by, any line would do for the changed one, so it must look the part.
+            [(ours, theirs)] => !is_blank(ours) && (with_text > 3 || is_near_copy(ours, theirs)),
+            _ => false,
         }
-        if !hunk.is_exact() && !hunk.heading().is_empty() {
-            self.doubt_hint(hunk, found);
-        }
-        if found.shape.old == [b""]
-            && hunk.stated().is_none()
-            && found.shape.has(LineKind::Added)
-            && !self.has_remark(Code::AmbiguousMatch)
-        {
-            self.remarks.push(ambiguous(
-                "only an empty line, which may be a mere separator, places the hunk",
-                &[found.at],
-                Some(found.at),
-            ));
-        }
-        if found.shape.markers() == (false, true) && found.at + found.shape.old.len() != self.len()
-        {
-            self.remarks.push(Diagnostic::new(
-                Code::IgnoredLine,
-                "`\\ No newline` was ignored: the hunk does not reach the end of the file",
-            ));
-        }
-        self.check_repeat(found);
-    }
-
-    /// Warns if all that the hunk does is insert what already stands there.
-    pub(super) fn check_repeat(&mut self, found: &Found<'_>) {
-        let mut edits = found.shape.edits(found.at);
-        let (Some((lines, run)), None, false) = (
-            edits.next(),
-            edits.next(),
-            found.shape.has(LineKind::Removed),
-        ) else {
-            return;
-        };
-        let added: Vec<_> = run.iter().map(|line| line.text).collect();
-        let above = lines
-            .start
-            .checked_sub(added.len())
-            .filter(|_| lines.start == found.at);
-        let repeated = std::iter::once(lines.start)
-            .chain(above)
-            .find(|&at| self.finder.matches_at(&added, Rung::Exact, at));
-        if let Some(at) =
-            repeated.filter(|_| added.iter().any(|line| !line.trim_ascii().is_empty()))
-        {
-            let problem = Diagnostic::new(
-                Code::AlreadyApplied,
-                format!("the added lines repeat those at line {}", at + 1),
-            );
-            self.remarks.push(problem.with_severity(Severity::Warning));
-        }
-    }
+    })
 }

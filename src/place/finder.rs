@@ -7,15 +7,18 @@
 
 use super::rules::Rung;
 use super::table::{Group, Table};
-use crate::text::{FileLines, trim};
+use crate::text::{FileLines, is_word, trim, without_bom};
 use foldhash::HashMap;
 use std::hash::{BuildHasher, Hasher};
 use std::ops::Range;
+use std::rc::Rc;
 
 /// Odd, so that multiplying by it loses nothing.
 const BASE: u64 = 0x9E37_79B9_7F4A_7C15;
 /// Hunks are dense if there is one to this many lines.
 const DENSE: usize = 32;
+/// After this many scans for the start of a line, the lines are sorted.
+const MOST_PREFIX_SCANS: usize = 16;
 const MOST_WINDOW_TABLES: usize = 32;
 /// How many other lines with a like hash a look for a line's occurrences will pass over.
 const SPARE: usize = 8;
@@ -114,7 +117,8 @@ pub(crate) struct Finder<'f> {
     indexes: Vec<Index>,
     /// Each rung's place in `indexes`. Rungs that see no difference in this file share one.
     index_of: [Option<usize>; Rung::COUNT],
-    prefix_budget: usize,
+    /// The answers of `lines_starting_with`.
+    by_prefix: HashMap<Vec<u8>, Rc<[usize]>>,
     /// Line numbers in the order of their trimmed text.
     sorted: Option<Vec<u32>>,
 }
@@ -133,7 +137,7 @@ impl<'f> Finder<'f> {
             budgets: [budget; Rung::COUNT],
             indexes: Vec::new(),
             index_of: Default::default(),
-            prefix_budget: 8 * file.len(),
+            by_prefix: HashMap::default(),
             sorted: None,
         }
     }
@@ -306,48 +310,42 @@ impl<'f> Finder<'f> {
         (near, group.len())
     }
 
-    /// The first line from `from` on that begins with `prefix`, which ends at a word boundary.
-    pub fn line_starting_with(&mut self, prefix: &[u8], from: usize) -> Option<usize> {
-        let (file, prefix) = (self.file, trim(prefix));
+    /// The lines that begin with `prefix`, which ends at a word boundary. White space at their ends is ignored.
+    pub fn lines_starting_with(&mut self, prefix: &[u8]) -> Rc<[usize]> {
+        let (file, prefix) = (self.file, trim(without_bom(prefix)));
+        if let Some(lines) = self.by_prefix.get(prefix) {
+            return lines.clone();
+        }
         let text = |line: usize| trim(file.text(line));
-        let is_word = |byte: Option<&u8>| {
-            byte.is_some_and(|&byte| byte.is_ascii_alphanumeric() || byte == b'_' || byte > 127)
-        };
+        let ends_in_word = prefix.last().is_some_and(is_word);
         let fits = |&line: &usize| {
-            text(line)
-                .strip_prefix(prefix)
-                .is_some_and(|rest| !(is_word(prefix.last()) && is_word(rest.first())))
+            let rest = text(line).strip_prefix(prefix);
+            rest.is_some_and(|rest| !(ends_in_word && rest.first().is_some_and(is_word)))
         };
-        let end = file.len().min(from + self.prefix_budget.max(64));
-        let found = (from..end).find(fits);
-        self.prefix_budget = self
-            .prefix_budget
-            .saturating_sub(found.unwrap_or(end).saturating_sub(from));
-        if found.is_some() || end == file.len() {
-            return found;
-        }
-        let sorted = self.sorted.get_or_insert_with(|| {
-            let mut lines: Vec<u32> = (0..file.len() as u32).collect();
-            lines.sort_by_key(|&line| text(line as usize));
-            lines
-        });
-        // Equal lines stay in file order, so each distinct text costs two binary searches.
-        let mut rest = &sorted[sorted.partition_point(|&line| text(line as usize) < prefix)..];
-        let mut best = None;
-        while let Some(shared) = rest
-            .first()
-            .map(|&line| text(line as usize))
-            .filter(|shared| shared.starts_with(prefix))
-        {
-            let (equal, later) =
-                rest.split_at(rest.partition_point(|&line| text(line as usize) == shared));
-            let next = equal
-                .get(equal.partition_point(|&line| (line as usize) < from))
-                .map(|&line| line as usize);
-            best = best.into_iter().chain(next.filter(fits)).min();
-            rest = later;
-        }
-        best
+        let mut lines: Vec<_> = if self.by_prefix.len() < MOST_PREFIX_SCANS {
+            let line_of = |offset| file.line_of(offset);
+            let holding = memchr::memmem::find_iter(file.bytes(), prefix).map(line_of);
+            let mut holding: Vec<_> = holding.filter(|&line| line < file.len()).collect();
+            holding.dedup();
+            holding.into_iter().filter(fits).collect()
+        } else {
+            let sorted = self.sorted.get_or_insert_with(|| {
+                let mut lines: Vec<u32> = (0..file.len() as u32).collect();
+                lines.sort_by_key(|&line| text(line as usize));
+                lines
+            });
+            let first = sorted.partition_point(|&line| text(line as usize) < prefix);
+            let from_first = sorted[first..].iter().map(|&line| line as usize);
+            from_first
+                .take_while(|&line| text(line).starts_with(prefix))
+                .filter(fits)
+                .collect()
+        };
+        lines.sort_unstable();
+        self.by_prefix
+            .entry(prefix.to_vec())
+            .or_insert(lines.into())
+            .clone()
     }
 }
 
@@ -429,10 +427,18 @@ mod tests {
         let text = format!("class Base:\n{}class B(X):\nclass B:\n", "x\n".repeat(200));
         let file = FileLines::new(text.as_bytes());
         let mut finder = Finder::new(&file, 1);
-        for _ in 0..20 {
-            assert_eq!(finder.line_starting_with(b"class B", 0), Some(201));
-            assert_eq!(finder.line_starting_with(b"class Ba", 0), None);
+        let mut sorting = Finder::new(&file, 1);
+        for missing in 0..=MOST_PREFIX_SCANS {
+            assert!(
+                sorting
+                    .lines_starting_with(format!("y{missing}").as_bytes())
+                    .is_empty()
+            );
         }
-        assert!(finder.sorted.is_some());
+        for finder in [&mut finder, &mut sorting] {
+            assert_eq!(*finder.lines_starting_with(b"class B"), [201, 202]);
+            assert_eq!(*finder.lines_starting_with(b"class Ba"), [0; 0]);
+        }
+        assert!(sorting.sorted.is_some() && finder.sorted.is_none());
     }
 }

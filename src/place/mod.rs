@@ -1,12 +1,25 @@
 //! Places hunks in a file and makes the new content, or says where they nearly fit.
+//!
+//! ```text
+//! hunk ── anchors ── choice ──┬─ Match ── doubts ──> splice
+//!                             └─ Miss ─── repair ──> splice, or explain
+//! ```
 
 mod anchors;
-mod careful;
+mod choice;
 mod doubts;
-mod edited;
+mod explain;
 mod finder;
+mod insertion;
 mod nearest;
+mod outcome;
+mod progress;
+mod reference;
+mod repair;
 mod rules;
+mod scope;
+mod scoping;
+mod search;
 mod shape;
 mod splice;
 mod table;
@@ -16,21 +29,28 @@ pub(crate) use rules::{Rules, Rung};
 pub(crate) use splice::new_file;
 
 use crate::patch::{Dialect, FilePatch, Hunk, LineKind};
-use crate::report::Placement;
-use crate::report::{Code, Diagnostic, Severity};
+use crate::report::{Code, Diagnostic, Placement};
 use crate::text::decode::utf16_order;
 use crate::text::{BOM, FileLines, without_bom};
 use crate::tree::content::Pieces;
-use edited::Edited;
-use rules::{Anchors, FinalNewline, Insertion};
+use explain::Explainer;
+use outcome::{Match, Miss};
+use progress::Progress;
+use repair::{Mended, Repairer};
+use rules::FinalNewline;
+use search::Search;
 use shape::Shape;
 use splice::Splice;
+
+/// Up to this many lines, a refusal finds out whether repair would have placed the hunk.
+const MOST_LINES_FOR_A_HINT: usize = 20_000;
 
 /// What placing needs to know beyond the file and the hunks.
 #[derive(Clone, Copy)]
 pub(crate) struct Settings {
     pub rules: &'static Rules,
     pub unidiff_zero: bool,
+    pub repair: bool,
     /// Whether an operation's diff has CRLF, which the SDK follows when the file has no ending of its own.
     pub is_crlf_diff: bool,
 }
@@ -40,12 +60,44 @@ impl Settings {
         Self {
             rules: Rules::of(dialect),
             unidiff_zero: false,
+            repair: false,
             is_crlf_diff: file.semantics.prefers_crlf,
         }
     }
 }
 
-type Placed<T> = Result<T, Box<Diagnostic>>;
+/// A file with all its hunks in place.
+pub(crate) struct Applied {
+    pub pieces: Pieces,
+    pub placements: Vec<Placement>,
+    /// What repair made of the hunks that it mended, each with the index of the hunk.
+    pub mended: Vec<(usize, Hunk<'static>)>,
+}
+
+/// One hunk to place, and what bears on it.
+#[derive(Clone, Copy)]
+struct Task<'t, 'p> {
+    hunk: &'p Hunk<'p>,
+    progress: &'t Progress<'p>,
+    settings: Settings,
+    is_only_hunk: bool,
+}
+
+impl Task<'_, '_> {
+    /// The line, from 0, at which the hunk says that it begins.
+    fn stated_line(&self) -> Option<usize> {
+        let stated = self.hunk.stated()?;
+        (!self.hunk.end_of_file).then(|| stated.old_start.saturating_sub(1))
+    }
+
+    /// The stated line, moved as far as the last hunk was.
+    fn expected_line(&self) -> Option<usize> {
+        Some(
+            self.stated_line()?
+                .saturating_add_signed(self.progress.offset),
+        )
+    }
+}
 
 /// Applies `hunks` to `content`. Every hunk is tried; `None` means that one of them added an error to `problems`.
 pub(crate) fn apply(
@@ -53,56 +105,140 @@ pub(crate) fn apply(
     hunks: &[Hunk<'_>],
     settings: Settings,
     problems: &mut Vec<Diagnostic>,
-) -> Option<(Pieces, Vec<Placement>)> {
+) -> Option<Applied> {
     let rules = settings.rules;
     if let Some(problem) = encoding_fault(content, hunks, rules) {
         problems.push(problem);
         return None;
     }
     let ignores_bom = rules.is_careful && !is_bom_text(content, hunks);
-    let (bom, text) = content.split_at(if ignores_bom && content.starts_with(BOM) {
-        BOM.len()
+    let text = if ignores_bom {
+        without_bom(content)
     } else {
-        0
-    });
-    let file = FileLines::new(text);
-    let file = if rules.final_newline == FinalNewline::Separator {
-        file.with_empty_last_line()
-    } else {
-        file
+        content
     };
-    let mut matcher = Matcher {
-        settings,
-        finder: Finder::new(&file, hunks.len()),
-        cursor: 0,
-        is_only_hunk: hunks.len() == 1,
-        earlier_anchors: Vec::new(),
-        edited: Edited::default(),
-        last_edit_end: 0,
-        similarity_budget: 4 * text.len() + (1 << 20),
-        remarks: Vec::new(),
-    };
+    let mut file = FileLines::new(text);
+    if rules.final_newline == FinalNewline::Separator {
+        file = file.with_empty_last_line();
+    }
+    let mut search = Search::new(&file, hunks.len());
+    let (mut repairer, mut explainer) = (Repairer::new(&file), Explainer::new(&file));
     let mut splice = Splice::new(&file, hunks, settings);
-    let mut placements = Vec::with_capacity(hunks.len());
+    let mut progress = Progress::default();
+    let (mut placements, mut mended) = (Vec::with_capacity(hunks.len()), Vec::new());
+
     for (index, hunk) in hunks.iter().enumerate() {
-        match matcher.place(hunk, Shape::new(hunk, ignores_bom)) {
-            Ok(found) => {
+        let task = Task {
+            hunk,
+            progress: &progress,
+            settings,
+            is_only_hunk: hunks.len() == 1,
+        };
+        let shape = Shape::new(hunk, ignores_bom);
+        let located = |problem: Diagnostic| Diagnostic {
+            hunk: Some(index + 1),
+            span: problem.span.or(Some(hunk.span())),
+            ..problem
+        };
+        match place(&mut search, &mut repairer, task, shape) {
+            Placed::Found(found) => {
                 placements.push(Placement {
                     line: found.at + 1,
                     exact: found.rung == Rung::Exact,
                 });
                 splice.add(hunk, &found);
+                progress.note_match(hunk, &found);
+                problems.extend(
+                    found
+                        .remarks
+                        .iter()
+                        .map(|remark| located(explainer.remark(remark))),
+                );
             }
-            Err(problem) => matcher.remarks = vec![*problem],
+            Placed::Mended(Mended { parts, remarks }) => {
+                placements.push(Placement {
+                    line: parts[0].0 + 1,
+                    exact: false,
+                });
+                for (at, part) in parts {
+                    let found = Match::new(at, Rung::Trimmed, Shape::new(&part, false));
+                    splice.add(&part, &found);
+                    progress.note_match(&part, &found);
+                    mended.push((index, part.derived_from(hunk)));
+                }
+                problems.extend(
+                    remarks
+                        .iter()
+                        .map(|remark| located(explainer.remark(remark))),
+                );
+            }
+            Placed::Missed {
+                miss,
+                could_be_mended,
+            } => {
+                let shape = Shape::new(hunk, ignores_bom);
+                let mut problem = explainer.miss(&mut search, hunk, &shape, &miss);
+                if could_be_mended {
+                    problem = explain::with_repair_hint(problem);
+                }
+                problems.push(located(problem));
+            }
         }
-        let located = |remark: Diagnostic| Diagnostic {
-            hunk: Some(index + 1),
-            span: remark.span.or(Some(hunk.span())),
-            ..remark
-        };
-        problems.extend(matcher.remarks.drain(..).map(located));
+        progress.note_anchors(hunk);
     }
-    (placements.len() == hunks.len()).then(|| (splice.finish(bom.len()), placements))
+    let pieces =
+        (placements.len() == hunks.len()).then(|| splice.finish(content.len() - text.len()))?;
+    Some(Applied {
+        pieces,
+        placements,
+        mended,
+    })
+}
+
+enum Placed<'p> {
+    Found(Match<'p>),
+    Mended(Mended),
+    Missed {
+        miss: Miss<'p>,
+        could_be_mended: bool,
+    },
+}
+
+fn place<'f, 'p>(
+    search: &mut Search<'f>,
+    repairer: &mut Repairer<'f>,
+    task: Task<'_, 'p>,
+    shape: Shape<'p>,
+) -> Placed<'p> {
+    let Settings { rules, repair, .. } = task.settings;
+    let ignores_bom = shape.ignores_bom;
+    let found = if rules.is_careful {
+        choice::place(search, task, shape)
+    } else {
+        reference::place(search, task, shape)
+    };
+    let miss = match found {
+        Ok(found) => return Placed::Found(found),
+        Err(miss) => miss,
+    };
+    let is_worth_trying = repair || search.len() <= MOST_LINES_FOR_A_HINT;
+    if !(rules.is_careful && miss.may_be_a_slip() && is_worth_trying) {
+        return Placed::Missed {
+            miss,
+            could_be_mended: false,
+        };
+    }
+    match repairer.mend(search, task, &Shape::new(task.hunk, ignores_bom)) {
+        Ok(mended) if repair => Placed::Mended(mended),
+        Err(Some(closer)) if repair => Placed::Missed {
+            miss: closer,
+            could_be_mended: false,
+        },
+        tried => Placed::Missed {
+            miss,
+            could_be_mended: tried.is_ok(),
+        },
+    }
 }
 
 /// Whether a BOM is compared like any other text: when a unified diff spells out the file's, or when a hunk
@@ -121,181 +257,20 @@ fn is_bom_text(content: &[u8], hunks: &[Hunk<'_>]) -> bool {
 
 fn encoding_fault(content: &[u8], hunks: &[Hunk<'_>], rules: &Rules) -> Option<Diagnostic> {
     // A diff made with `git diff --text` holds the file's NULs, and can be applied as bytes.
-    if utf16_order(content).is_some()
-        && !hunks.iter().all(|hunk| hunk.body().contains(&0))
-        && rules.is_careful
-    {
+    let quotes_bytes = || hunks.iter().all(|hunk| hunk.body().contains(&0));
+    if rules.is_careful && utf16_order(content).is_some() && !quotes_bytes() {
         let problem = Diagnostic::new(
             Code::InvalidEncoding,
             "the file is UTF-16, which a text patch cannot edit",
         );
         return Some(problem.help("convert the file to UTF-8 first"));
     }
-    let error = rules
-        .requires_utf8
-        .then(|| std::str::from_utf8(content).err())
-        .flatten()?;
+    if !rules.requires_utf8 {
+        return None;
+    }
+    let error = std::str::from_utf8(content).err()?;
     Some(
         Diagnostic::new(Code::InvalidEncoding, error.to_string())
             .help("this dialect edits only UTF-8 files; use the safe dialect"),
     )
-}
-
-/// Where a hunk matched, and in what shape.
-struct Found<'p> {
-    at: usize,
-    rung: Rung,
-    shape: Shape<'p>,
-}
-
-struct Matcher<'f, 'p> {
-    settings: Settings,
-    finder: Finder<'f>,
-    /// The first line that the next search may use.
-    cursor: usize,
-    is_only_hunk: bool,
-    /// The anchors of the last hunk that had any.
-    earlier_anchors: Vec<&'p [u8]>,
-    edited: Edited,
-    last_edit_end: usize,
-    /// How many more bytes may be compared by similarity, for messages.
-    similarity_budget: usize,
-    /// Warnings and notes about the current hunk.
-    remarks: Vec<Diagnostic>,
-}
-
-impl<'p> Matcher<'_, 'p> {
-    fn len(&self) -> usize {
-        self.finder.file.len()
-    }
-
-    fn place(&mut self, hunk: &'p Hunk<'_>, shape: Shape<'p>) -> Placed<Found<'p>> {
-        let rules = self.settings.rules;
-        let is_insertion = shape.old.is_empty();
-        let found = if rules.is_careful {
-            self.place_carefully(hunk, shape)?
-        } else {
-            self.place_first(hunk, shape)?
-        };
-        let clashes = match rules.insertion {
-            _ if rules.is_careful => self.clashes(&found.shape, found.at),
-            Insertion::AtCursor => found
-                .shape
-                .edits(found.at)
-                .next()
-                .is_some_and(|(lines, _)| lines.start < self.last_edit_end),
-            Insertion::AtEnd => false,
-        };
-        if clashes {
-            return Err(overlap(found.at).into());
-        }
-        for (lines, _) in found.shape.edits(found.at) {
-            self.last_edit_end = lines.end;
-            if rules.is_careful {
-                self.edited.insert(&lines);
-            }
-        }
-        if !(is_insertion && rules.insertion == Insertion::AtEnd && found.at == self.len()) {
-            self.cursor = found.at + found.shape.old.len();
-        }
-        Ok(found)
-    }
-
-    /// Whether the hunk, placed at `at`, would change lines that an earlier hunk changes.
-    fn clashes(&self, shape: &Shape<'_>, at: usize) -> bool {
-        shape.edits(at).any(|(lines, _)| {
-            self.edited.overlaps(&lines)
-                || (lines.is_empty() && at < self.cursor && self.edited.contains(&lines))
-        })
-    }
-
-    /// The reference tools' procedure: follow the anchors, then take the first match on the strictest rung.
-    fn place_first(&mut self, hunk: &'p Hunk<'_>, shape: Shape<'p>) -> Placed<Found<'p>> {
-        let rules = self.settings.rules;
-        for (depth, anchor) in hunk.anchors().enumerate() {
-            let may_be_above = rules.anchors == Anchors::Advisory && depth == 0;
-            let starts = if may_be_above { 0 } else { self.cursor }..self.len();
-            match self.climb(rules.anchor_ladder, &[anchor], starts) {
-                Some((line, _)) => self.cursor = self.cursor.max(line + 1),
-                None if rules.anchors == Anchors::Advisory && !hunk.is_stacked => {}
-                None => return Err(self.missing_anchor(anchor, self.cursor).into()),
-            }
-        }
-        let mut end = self.len();
-        if hunk.end_of_file
-            && rules.final_newline == FinalNewline::Separator
-            && self.finder.file.raw(end - 1).is_empty()
-        {
-            end -= 1;
-        }
-        if shape.old.is_empty() {
-            let at = if rules.insertion == Insertion::AtEnd || hunk.end_of_file {
-                end
-            } else {
-                self.cursor
-            };
-            return Ok(Found {
-                at,
-                rung: Rung::Exact,
-                shape,
-            });
-        }
-        if let Some((at, rung)) = self.search(hunk, &shape, end) {
-            return Ok(Found { at, rung, shape });
-        }
-        let shorter = rules
-            .drops_trailing_empty_line
-            .then(|| shape.shortened())
-            .flatten();
-        let found = shorter.and_then(|shape| {
-            self.search(hunk, &shape, end)
-                .map(|(at, rung)| Found { at, rung, shape })
-        });
-        found.ok_or_else(|| self.missing_context(hunk, &shape, self.cursor).into())
-    }
-
-    fn search(&mut self, hunk: &Hunk<'_>, shape: &Shape<'_>, end: usize) -> Option<(usize, Rung)> {
-        let rules = self.settings.rules;
-        if shape.old.is_empty() {
-            return Some((self.cursor, Rung::Exact));
-        }
-        let last = end.checked_sub(shape.old.len())?;
-        if hunk.end_of_file {
-            let may_start_there = last >= self.cursor || rules.end_of_file_is_a_hint;
-            let found = may_start_there
-                .then(|| self.climb(rules.ladder, &shape.old, last..last + 1))
-                .flatten();
-            if found.is_some() || !rules.end_of_file_is_a_hint {
-                return found;
-            }
-        }
-        self.climb(rules.ladder, &shape.old, self.cursor..last + 1)
-    }
-
-    /// The first match on the strictest rung that has one.
-    fn climb(
-        &mut self,
-        ladder: &[Rung],
-        block: &[&[u8]],
-        starts: std::ops::Range<usize>,
-    ) -> Option<(usize, Rung)> {
-        let mut try_rung =
-            |&rung: &Rung| Some((self.finder.first(block, rung, starts.clone())?, rung));
-        let (strictest, looser) = ladder.split_first()?;
-        try_rung(strictest).or_else(|| {
-            // Each rung accepts all that those before it do, so a miss on the last settles them all.
-            let (loosest, between) = looser.split_last()?;
-            let fallback = try_rung(loosest)?;
-            between.iter().find_map(try_rung).or(Some(fallback))
-        })
-    }
-}
-
-fn overlap(at: usize) -> Diagnostic {
-    let why = format!(
-        "the hunk matches at line {}, but an earlier hunk already changes those lines",
-        at + 1
-    );
-    let problem = Diagnostic::new(Code::OverlappingHunks, why).with_severity(Severity::Error);
-    problem.help("merge the two hunks into one, written against the file as it is now")
 }

@@ -1,6 +1,6 @@
-//! Explains a hunk or anchor that was not found. Similarity is used here for messages only, never to place.
+//! Explains a hunk or anchor that was not found. It shows the closest lines, and the first that differs.
 
-use super::Matcher;
+use super::finder::Finder;
 use super::rules::Rung;
 use super::shape::Shape;
 use crate::patch::{Hunk, LineKind};
@@ -36,13 +36,32 @@ fn likeness(a: [u64; 4], b: [u64; 4]) -> u32 {
     1000 * count(|a, b| a & b) / count(|a, b| a | b).max(1)
 }
 
-impl Matcher<'_, '_> {
+/// Whether two lines differ by little more than a word.
+pub(super) fn is_near_copy(a: &[u8], b: &[u8]) -> bool {
+    let (a, b) = (trim(a), trim(b));
+    let head = a.iter().zip(b).take_while(|(a, b)| a == b).count();
+    let tail = a[head..]
+        .iter()
+        .rev()
+        .zip(b[head..].iter().rev())
+        .take_while(|(a, b)| a == b)
+        .count();
+    2 * (head + tail) >= a.len().max(b.len()) || likeness(pairs(a), pairs(b)) >= 600
+}
+
+pub(super) struct Closest<'e, 'f> {
+    pub finder: &'e mut Finder<'f>,
+    /// How many more bytes may be compared by similarity.
+    pub similarity_budget: &'e mut usize,
+}
+
+impl Closest<'_, '_> {
     /// The line most like `text`. Once the budget is spent, only those close to `around` are compared.
     fn most_similar(&mut self, text: &[u8], around: usize) -> Option<usize> {
         let file = self.finder.file;
         let lines = match self.similarity_budget.checked_sub(file.bytes().len()) {
             Some(left) => {
-                self.similarity_budget = left;
+                *self.similarity_budget = left;
                 0..file.len()
             }
             None => around.saturating_sub(8)..file.len().min(around + 8),
@@ -169,15 +188,18 @@ impl Matcher<'_, '_> {
     ) -> Diagnostic {
         let old = &shape.old[..];
         let around = match hunk.stated() {
-            _ if hunk.end_of_file => self.len().saturating_sub(old.len()),
-            Some(stated) => stated.old_start.saturating_sub(1).min(self.len()),
+            _ if hunk.end_of_file => self.finder.file.len().saturating_sub(old.len()),
+            Some(stated) => stated
+                .old_start
+                .saturating_sub(1)
+                .min(self.finder.file.len()),
             None => from,
         };
         let missing = |why: String| Diagnostic::new(Code::ContextNotFound, why);
         let Some(at) = self.closest_start(old, around) else {
             let problem = missing(format!(
                 "nothing like this hunk is in the file, which has {}",
-                plural(self.len(), "line")
+                plural(self.finder.file.len(), "line")
             ));
             let help =
                 "check the path, then read the file and copy the context and `-` lines from it";

@@ -9,7 +9,7 @@ pub(super) struct Shape<'p> {
     pub lines: Vec<Line<'p>>,
     /// The text of the context and `-` lines.
     pub old: Vec<&'p [u8]>,
-    ignores_bom: bool,
+    pub ignores_bom: bool,
 }
 
 impl<'p> Shape<'p> {
@@ -63,10 +63,19 @@ impl<'p> Shape<'p> {
         (is_marked(LineKind::Added), is_marked(LineKind::Removed))
     }
 
+    pub fn trailing_empty_context(&self) -> usize {
+        let is_empty_context =
+            |line: &&Line<'_>| line.kind == LineKind::Context && line.text.is_empty();
+        self.lines.iter().rev().take_while(is_empty_context).count()
+    }
+
     pub fn ends_in_empty_context(&self) -> bool {
-        self.lines
-            .last()
-            .is_some_and(|line| line.kind == LineKind::Context && line.text.is_empty())
+        self.trailing_empty_context() > 0
+    }
+
+    pub fn has_only_leading_context(&self) -> bool {
+        let is_context = |line: &Line<'_>| line.kind == LineKind::Context;
+        self.lines.first().is_some_and(is_context) && !self.lines.last().is_some_and(is_context)
     }
 
     /// Without a last old line that is empty, and then without a last new line that is empty.
@@ -79,7 +88,9 @@ impl<'p> Shape<'p> {
                 Some(last) if lines[last].kind == LineKind::Context => {
                     lines[last].kind = other_side
                 }
-                Some(last) => drop(lines.remove(last)),
+                Some(last) => {
+                    lines.remove(last);
+                }
                 None => {}
             }
         }

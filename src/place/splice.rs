@@ -1,7 +1,8 @@
 //! Makes the new content from the old and the placed hunks. Untouched lines are copied byte for byte.
 
+use super::Settings;
+use super::outcome::Match;
 use super::rules::{Endings, FinalNewline, Rung};
-use super::{Found, Settings};
 use crate::patch::{Hunk, LineKind};
 use crate::text::{Ending, FileLines, lacks_final_newline, without_bom};
 use crate::tree::content::Pieces;
@@ -14,13 +15,15 @@ struct Edit {
     added: Range<usize>,
 }
 
-pub(super) struct Splice<'f, 'p> {
+pub(super) struct Splice<'f> {
     file: &'f FileLines<'f>,
     /// The ending of every new line, in the dialects that have just one.
     fixed_ending: Option<Ending>,
     has_final_newline: bool,
     edits: Vec<Edit>,
-    added: Vec<(&'p [u8], Ending)>,
+    /// Each new line, as a range of `text`.
+    added: Vec<(Range<usize>, Ending)>,
+    text: Vec<u8>,
 }
 
 fn fixed_ending(content: &[u8], settings: Settings) -> Option<Ending> {
@@ -55,7 +58,7 @@ pub(crate) fn new_file(hunks: &[Hunk<'_>], settings: Settings) -> Vec<u8> {
     content
 }
 
-impl<'f, 'p> Splice<'f, 'p> {
+impl<'f> Splice<'f> {
     pub fn new(file: &'f FileLines<'f>, hunks: &[Hunk<'_>], settings: Settings) -> Self {
         let has_final_newline = match settings.rules.final_newline {
             FinalNewline::Kept => !lacks_final_newline(file.bytes()),
@@ -68,6 +71,7 @@ impl<'f, 'p> Splice<'f, 'p> {
             has_final_newline,
             edits: Vec::with_capacity(hunks.len()),
             added: Vec::with_capacity(hunks.iter().map(Hunk::added).sum()),
+            text: Vec::with_capacity(hunks.iter().map(|hunk| hunk.body().len()).sum::<usize>() / 2),
         }
     }
 
@@ -90,8 +94,10 @@ impl<'f, 'p> Splice<'f, 'p> {
             .unwrap_or(Ending::Lf)
     }
 
-    pub fn add(&mut self, hunk: &Hunk<'_>, found: &Found<'p>) {
-        let Found { at, rung, shape } = found;
+    pub fn add(&mut self, hunk: &Hunk<'_>, found: &Match<'_>) {
+        let Match {
+            at, rung, shape, ..
+        } = found;
         let same_endings = || {
             shape
                 .without(LineKind::Added)
@@ -113,11 +119,12 @@ impl<'f, 'p> Splice<'f, 'p> {
                     nearby
                 }
             };
-            self.added.extend(
-                run.iter()
-                    .filter(|line| line.kind == LineKind::Added)
-                    .map(|line| (line.text, ending(line.ending))),
-            );
+            for line in run.iter().filter(|line| line.kind == LineKind::Added) {
+                let start = self.text.len();
+                self.text.extend_from_slice(line.text);
+                self.added
+                    .push((start..self.text.len(), ending(line.ending)));
+            }
             self.edits.push(Edit {
                 replaced,
                 added: start..self.added.len(),
@@ -161,6 +168,7 @@ impl<'f, 'p> Splice<'f, 'p> {
                 }
             }
             for (text, ending) in &self.added[edit.added.clone()] {
+                let text = &self.text[text.clone()];
                 out.add(if bom > 0 && out.len() == bom {
                     without_bom(text)
                 } else {

@@ -2,6 +2,7 @@
 
 mod change;
 mod overlay;
+mod prefixes;
 mod sections;
 mod suggest;
 mod without_files;
@@ -10,11 +11,12 @@ mod write;
 pub use change::Change;
 pub(crate) use overlay::unreadable;
 
-use crate::patch::{FilePatch, Patch, count};
+use crate::patch::{Dialect, FilePatch, Hunk, Patch, count};
 use crate::report::{Diagnostic, FileStat, Refusal, Report};
 use crate::text::limits::Limits;
 use crate::tree::{Replacement, Tree};
 use sections::Planner;
+use std::collections::BTreeMap;
 use std::fmt;
 
 /// What planning depends on.
@@ -90,6 +92,33 @@ pub(crate) struct Assessment {
     pub diagnostics: Vec<Diagnostic>,
     /// Present if there was a tree and the patch applies to it.
     pub outcome: Option<Outcome>,
+    pub derived: Derived,
+}
+
+/// The hunks that planning worked out in place of a patch's own, by the numbers of the section and of the hunk.
+#[derive(Default)]
+pub(crate) struct Derived(BTreeMap<(usize, usize), Vec<Hunk<'static>>>);
+
+impl Derived {
+    fn add(&mut self, section: usize, hunks: Vec<(usize, Hunk<'static>)>) {
+        for (index, hunk) in hunks {
+            self.0.entry((section, index)).or_default().push(hunk);
+        }
+    }
+
+    /// The hunks of a section as they would be applied.
+    pub fn hunks<'h>(
+        &'h self,
+        section: usize,
+        file: &'h FilePatch<'h>,
+    ) -> impl Iterator<Item = &'h Hunk<'h>> {
+        file.hunks.iter().enumerate().flat_map(move |(index, own)| {
+            match self.0.get(&(section, index)) {
+                Some(derived) => &derived[..],
+                None => std::slice::from_ref(own),
+            }
+        })
+    }
 }
 
 pub(crate) fn assess(
@@ -101,6 +130,7 @@ pub(crate) fn assess(
         stats: count::file_stats(patch),
         diagnostics: patch.diagnostics.clone(),
         outcome: None,
+        derived: Derived::default(),
     };
     // An error that belongs to no one file leaves every section in doubt.
     let is_readable = patch
@@ -108,7 +138,26 @@ pub(crate) fn assess(
         .iter()
         .all(|problem| !problem.is_error() || problem.path.is_some());
     match tree {
-        Some(tree) if is_readable => Planner::new(patch, tree, settings).run(&mut assessed),
+        Some(tree) if is_readable => {
+            let mends = settings.repair && patch.dialect == Dialect::Safe;
+            let unprefixed = if mends {
+                prefixes::set_aside(patch, &mut assessed.diagnostics)
+            } else {
+                Vec::new()
+            };
+            Planner::new(patch, tree, settings).run(&mut assessed);
+            let is_borne_out = assessed.outcome.is_some();
+            let judged = |problem| {
+                if is_borne_out {
+                    prefixes::mended(patch, problem)
+                } else {
+                    problem
+                }
+            };
+            assessed
+                .diagnostics
+                .extend(unprefixed.into_iter().map(judged));
+        }
         _ => without_files::check(patch, tree.is_some(), settings, &mut assessed.diagnostics),
     }
     assessed

@@ -6,7 +6,7 @@
 use super::overlay::{Held, Overlay, Step, View, not_a_file};
 use super::suggest::Suggester;
 use super::without_files::{accesses, no_change};
-use super::{Access, Assessment, Outcome, Settings};
+use super::{Access, Assessment, Derived, Outcome, Settings};
 use crate::formats::unified::binary;
 use crate::patch::{FilePatch, Mode, Operation, Patch};
 use crate::place::{self, Rules};
@@ -53,6 +53,7 @@ pub(super) struct Planner<'r> {
     /// The paths that the gate has judged for the current section.
     judged: Vec<Vec<u8>>,
     problems: Vec<Diagnostic>,
+    derived: Derived,
 }
 
 impl<'r> Planner<'r> {
@@ -72,6 +73,7 @@ impl<'r> Planner<'r> {
             objections: Vec::new(),
             judged: Vec::new(),
             problems: Vec::new(),
+            derived: Derived::default(),
         }
     }
 
@@ -81,6 +83,7 @@ impl<'r> Planner<'r> {
             stats,
             diagnostics,
             outcome,
+            derived,
         }: &mut Assessment,
     ) {
         // Once a file's section has failed, its later ones would only report the consequences.
@@ -120,6 +123,7 @@ impl<'r> Planner<'r> {
             }
         }
         diagnostics.append(&mut self.problems);
+        *derived = self.derived;
         if !diagnostics.iter().any(Diagnostic::is_error) {
             let (changes, replacements) = self.overlay.finish();
             let prunes_folders = self
@@ -527,6 +531,7 @@ impl<'r> Planner<'r> {
         }
         let settings = place::Settings {
             unidiff_zero: self.settings.unidiff_zero,
+            repair: self.settings.repair,
             ..place::Settings::new(self.patch.dialect, file)
         };
         let mut new = if let Some(data) = &file.binary {
@@ -536,12 +541,16 @@ impl<'r> Planner<'r> {
         } else if file.hunks.is_empty() {
             old.clone()
         } else {
-            let Some((pieces, placements)) =
-                place::apply(&old.content, &file.hunks, settings, &mut self.problems)
+            let Some(place::Applied {
+                pieces,
+                placements,
+                mended,
+            }) = place::apply(&old.content, &file.hunks, settings, &mut self.problems)
             else {
                 return Ok(None);
             };
             stat.placements = placements;
+            self.derived.add(self.section, mended);
             File {
                 content: old.content.edited(pieces),
                 ..*old

@@ -171,6 +171,7 @@ pub(super) fn scan<'a>(
         open_end: None,
         patch,
     };
+    scanner.diffs.takes_unprefixed = settings.repair;
     scanner.run();
     let has_new_names = scanner.diffs.finish(scanner.patch);
     let scanned = Scanned {

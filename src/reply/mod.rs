@@ -40,6 +40,8 @@ pub(crate) struct Settings<'s> {
     pub strip: Option<usize>,
     pub reverse: bool,
     pub last: bool,
+    /// Whether a line that may be context or narration is left for the file to decide.
+    pub repair: bool,
     /// Takes the place of the folder that a session log names.
     pub virtual_root: Option<&'s str>,
     pub limits: Limits,

@@ -102,7 +102,7 @@ codes! {
         "lint -C ." edit!("@@\n   one\n+  more\n");
     AmbiguousMatch "ambiguous_match" Warning "The hunk fits several places. A warning when a rule chose among exact matches; an error when nothing could choose."
         "lint -C ." edit!("@@\n-twin\n+first\n");
-    AlreadyApplied "already_applied" Error "The file already has the hunk's new text. A warning for an insertion that would repeat the lines beside it, or when the new text is nearer to the stated line than the match is."
+    AlreadyApplied "already_applied" Error "The file already has the hunk's new text. A warning for an insertion that would repeat the lines beside it, or when the new text is nearer to the stated line or the anchor than the match is."
         "lint -C ." edit!("@@\n-1\n+one\n");
     OverlappingHunks "overlapping_hunks" Warning "Two hunks cover the same lines. An error when both change them."
         "lint" diff!("@@ -1,2 +1,2 @@\n-one\n+1\n twin\n@@ -2,2 +2,2 @@\n twin\n-two\n+2\n");
@@ -146,7 +146,7 @@ codes! {
         "lint -C ." edit!("@@\n-one \n+1\n");
     OutOfOrder "out_of_order" Warning "The hunk was found only above the one before it."
         "lint -C ." edit!("@@\n-two\n+2\n@@\n-one\n+1\n");
-    BeyondAnchor "beyond_anchor" Warning "The anchor begins a function or class, and the hunk matched only in a later one."
+    BeyondAnchor "beyond_anchor" Warning "An anchor or heading opens a block, and the hunk matched only outside it."
         "lint -C ." v4a!("*** Update File: a.py\n@@ def f():\n-    return 2\n");
     UnanchoredInsertion "unanchored_insertion" Warning "A hunk of only `+` lines went to its stated line or the end of the file, with no context to check that by."
         "lint -C ." edit!("@@\n+last\n");
@@ -178,6 +178,9 @@ codes! {
         "lint" "{\"commands\": [\"git apply other.patch\", \"apply_patch <<EOF\\n*** Begin Patch\\n*** Delete File: f.txt\\n*** End Patch\\nEOF\"]}\n";
     UnsupportedScript "unsupported_script" Error "A shell or JavaScript call applies a patch, but only running it would tell which patch, or where."
         "lint" concat!("cd \"$DIR\" && apply_patch <<'EOF'\n", edit!("@@\n-one\n+1\n"), "EOF\n");
+    Repaired "repaired" Warning
+        "`--repair` mended a slip. The field `repair` gives its kind, and what the patch and the file have."
+        "lint --repair -C ." edit!("@@\n one\n\n twin\n-two\n+2\n");
 }
 
 const EXAMPLE_FILES: &str = "f.txt holds the lines one, twin, two, twin; wide.txt is UTF-16; in a.py, f returns 1 and g returns 2";

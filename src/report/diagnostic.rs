@@ -1,6 +1,6 @@
 //! Problems as data.
 
-use super::{Code, Unstored};
+use super::{Code, Repair, Unstored};
 use crate::text::path::PathFault;
 use crate::text::{self, printable, shown};
 use serde::{Deserialize, Serialize};
@@ -60,6 +60,9 @@ pub struct Diagnostic {
     /// The first few lines of the file at which an ambiguous hunk matches.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub candidates: Vec<usize>,
+    /// What was mended, in a `repaired` warning.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub repair: Option<Box<Repair>>,
     /// The line of the reply, and the part of it to underline.
     #[serde(skip)]
     pub(crate) snippet: Unstored<Option<(String, Range<usize>)>>,
@@ -116,6 +119,7 @@ impl Diagnostic {
             help: None,
             nearest: None,
             candidates: Vec::new(),
+            repair: None,
             snippet: Unstored(None),
             guess: Unstored(None),
         }

@@ -6,11 +6,13 @@ mod counts;
 mod diagnostic;
 #[cfg(feature = "cli")]
 pub(crate) mod render;
+mod repair;
 
 pub use codes::Code;
 pub use counts::{FileStat, Format, Operation, Placement, Totals, UnknownName};
 pub use diagnostic::{Diagnostic, Difference, Nearest, Severity};
 pub(crate) use diagnostic::{Guess, position};
+pub use repair::{Repair, RepairKind};
 
 use crate::text::printable;
 use call::Call;

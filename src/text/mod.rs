@@ -132,6 +132,12 @@ pub(crate) fn is_blank(line: &[u8]) -> bool {
     line.trim_ascii_start().is_empty()
 }
 
+/// Whether the byte can be part of a name.
+#[inline]
+pub(crate) fn is_word(byte: &u8) -> bool {
+    byte.is_ascii_alphanumeric() || *byte == b'_' || !byte.is_ascii()
+}
+
 pub(crate) fn starts_with_any(line: &[u8], starts: &[&str]) -> bool {
     starts
         .iter()
@@ -180,6 +186,13 @@ impl<'a> FileLines<'a> {
     #[inline]
     pub fn offset(&self, line: usize) -> usize {
         self.bounds[line] as usize
+    }
+
+    /// The line that holds the byte at `offset`, or the number of lines past the end.
+    pub fn line_of(&self, offset: usize) -> usize {
+        self.bounds
+            .partition_point(|&start| start as usize <= offset)
+            - 1
     }
 
     /// The line with its ending.

@@ -6,7 +6,7 @@ mod selection;
 pub use selection::Selection;
 
 use crate::patch::{LineKind, Patch, count};
-use crate::plan::{Access, Gate};
+use crate::plan::{Access, Assessment, Gate};
 use crate::report::{Code, Diagnostic, FileStat};
 use crate::text::path;
 use crate::text::{plural, printable, shown, without_bom};
@@ -14,6 +14,7 @@ use bstr::ByteSlice;
 use globset::{GlobBuilder, GlobMatcher};
 use regex::bytes::Regex;
 use serde::Deserialize;
+use std::ops::Range;
 use std::sync::Arc;
 
 /// A policy could not be read.
@@ -247,40 +248,52 @@ impl Policy {
     }
 
     /// Judges the counts and the added text.
-    pub(crate) fn check_content(
-        &self,
-        patch: &Patch<'_>,
-        stats: &[FileStat],
-        problems: &mut Vec<Diagnostic>,
-    ) {
+    pub(crate) fn check_content(&self, patch: &Patch<'_>, assessed: &mut Assessment) {
+        let Assessment {
+            stats,
+            diagnostics,
+            derived,
+            ..
+        } = assessed;
         if self.max_files_changed.is_some() || self.max_lines_changed.is_some() {
-            self.check_counts(patch, stats, problems);
+            self.check_counts(patch, stats, diagnostics);
         }
-        let forbid = &self.patterns().forbid;
-        for (file, hunk) in patch
-            .files
-            .iter()
-            .filter(|_| !forbid.is_empty())
-            .flat_map(|file| file.hunks.iter().map(move |hunk| (file, hunk)))
-        {
-            for line in hunk.lines().filter(|line| line.kind == LineKind::Added) {
-                if let Some((pattern, found)) = forbid
-                    .iter()
-                    .find_map(|pattern| Some((pattern, pattern.find(line.text)?)))
-                {
-                    let start = hunk.span_of(&line).start;
-                    let why = format!(
-                        "an added line matches the forbidden pattern `{}`",
-                        shown(pattern.as_str().as_bytes())
-                    );
-                    problems.push(
-                        Diagnostic::new(Code::ForbiddenText, why)
-                            .at(start + found.start()..start + found.end())
-                            .in_file(&file.path),
-                    );
+        if self.patterns().forbid.is_empty() {
+            return;
+        }
+        for (section, file) in patch.files.iter().enumerate() {
+            for hunk in derived.hunks(section, file) {
+                for line in hunk.lines().filter(|line| line.kind == LineKind::Added) {
+                    if let Some((pattern, found)) = self.forbidden_in(line.text) {
+                        let why = format!(
+                            "an added line matches the forbidden pattern `{}`",
+                            shown(pattern.as_str().as_bytes())
+                        );
+                        let problem = Diagnostic::new(Code::ForbiddenText, why);
+                        diagnostics.push(
+                            problem
+                                .at(hunk.span_within(&line, found))
+                                .in_file(&file.path),
+                        );
+                    }
                 }
             }
         }
+    }
+
+    /// Many programs end a line at a lone CR and skip a BOM, so `^` and `$` must match there too.
+    fn forbidden_in(&self, line: &[u8]) -> Option<(&Regex, Range<usize>)> {
+        let parts = line
+            .split_str("\r")
+            .map(without_bom)
+            .filter(|part| part.len() < line.len());
+        std::iter::once(line).chain(parts).find_map(|part| {
+            let start = part.as_ptr().addr() - line.as_ptr().addr();
+            self.patterns().forbid.iter().find_map(|pattern| {
+                let found = pattern.find(part)?;
+                Some((pattern, start + found.start()..start + found.end()))
+            })
+        })
     }
 
     fn check_counts(&self, patch: &Patch<'_>, stats: &[FileStat], problems: &mut Vec<Diagnostic>) {

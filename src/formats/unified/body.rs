@@ -31,6 +31,10 @@ impl Body {
         self.end == self.start
     }
 
+    fn is_idle(&self) -> bool {
+        self.counts.added + self.counts.removed == 0
+    }
+
     fn is_short(&self) -> bool {
         self.stated.is_some_and(|stated| {
             self.counts.old() < stated.old_count || self.counts.new_side() < stated.new_count
@@ -121,6 +125,14 @@ fn looks_like_names(old: &[u8], new: &[u8]) -> bool {
     is_path(old) && is_path(new)
 }
 
+fn ignored(line: &[u8]) -> Diagnostic {
+    let why = format!(
+        "`{}` has no prefix, so it was read as text after the diff",
+        shown(line)
+    );
+    Diagnostic::new(Code::IgnoredLine, why)
+}
+
 /// Reads the hunks of one file.
 pub(super) struct Hunks<'a, 'r> {
     pub text: &'a [u8],
@@ -128,6 +140,8 @@ pub(super) struct Hunks<'a, 'r> {
     /// In a git diff, the next file never begins with `---`.
     pub is_git: bool,
     pub is_new_file: bool,
+    /// Whether lines with no prefix are taken in wherever leaving them out would lose part of the diff.
+    pub takes_unprefixed: bool,
     /// Whether the file's header ends in CRLF.
     pub is_crlf: bool,
     pub list: &'r mut Vec<Hunk<'a>>,
@@ -179,7 +193,7 @@ impl<'a> Hunks<'a, '_> {
         Stop {
             at,
             is_complete: body.is_complete(),
-            is_idle: body.counts.added + body.counts.removed == 0,
+            is_idle: body.is_idle(),
         }
     }
 
@@ -395,9 +409,14 @@ impl<'a> Hunks<'a, '_> {
                     break;
                 }
                 Some(b'+' | b'-') if is_attached => true,
+                Some(b'+' | b'-') if self.takes_unprefixed && !body.is_complete() => {
+                    looks_changed(line) && (body.is_idle() || !is_bullet(line))
+                }
                 Some(b'+' | b'-') => body.is_short() && looks_changed(line) && !is_bullet(line),
                 Some(b' ') => is_attached && (paragraph_end.is_none() || self.is_enclosed()),
-                Some(_) if line.starts_with(b"@@") && !is_attached => break,
+                Some(_) if line.starts_with(b"@@") && !is_attached && !self.takes_unprefixed => {
+                    break;
+                }
                 Some(_) => line.starts_with(b"@@"),
                 None => {
                     paragraph_end.get_or_insert(at);
@@ -410,27 +429,30 @@ impl<'a> Hunks<'a, '_> {
             }
         }
         let paragraph_end = paragraph_end.unwrap_or(self.text.len());
+        let mut is_tail_in_doubt = false;
         let end = match more_body {
             Some(end) => end,
             None if !is_attached => return false,
             None if self.is_lost_tail(body, empty, start..paragraph_end) => paragraph_end,
+            None if self.takes_unprefixed && (!body.is_complete() || self.is_enclosed()) => {
+                is_tail_in_doubt = true;
+                paragraph_end
+            }
             None => {
                 if !body.is_complete() || self.is_enclosed() {
-                    let why = format!(
-                        "`{}` has no prefix, so it was read as text after the diff",
-                        shown(line)
-                    );
-                    self.report(
-                        Diagnostic::new(Code::IgnoredLine, why).at(start..start + line.len()),
-                    );
+                    self.report(ignored(line).at(start..start + line.len()));
                 }
                 return false;
             }
         };
-        let problem = Diagnostic::new(
-            Code::UnprefixedLine,
-            format!("unexpected line `{}`", shown(line)),
-        );
+        let problem = if is_tail_in_doubt {
+            ignored(line)
+        } else {
+            Diagnostic::new(
+                Code::UnprefixedLine,
+                format!("unexpected line `{}`", shown(line)),
+            )
+        };
         let help =
             "begin each line of a hunk with a space (unchanged), `+` (added) or `-` (removed)";
         let stray_end = lines_from(&self.text[..end], start)

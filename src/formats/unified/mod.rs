@@ -55,6 +55,8 @@ pub(crate) struct Reader<'a> {
     hunks: Vec<Hunk<'a>>,
     /// Where the last search for more body found some, so that no text is searched twice.
     body_ahead: usize,
+    /// Set for repair, which can tell by the file whether a line with no prefix is context.
+    pub takes_unprefixed: bool,
 }
 
 impl<'a> Reader<'a> {
@@ -65,6 +67,7 @@ impl<'a> Reader<'a> {
             namer: Namer::new(strip),
             hunks: Vec::new(),
             body_ahead: 0,
+            takes_unprefixed: false,
         }
     }
 
@@ -136,6 +139,7 @@ impl<'a> Reader<'a> {
                 closing: segment.closing,
                 is_git,
                 is_new_file: header.operation == Operation::Add,
+                takes_unprefixed: self.takes_unprefixed && header.operation != Operation::Add,
                 is_crlf: text[..first_line.end].ends_with(b"\r\n"),
                 list: &mut self.hunks,
                 body_ahead: &mut self.body_ahead,

@@ -1,0 +1,231 @@
+//! Puts misses and remarks into words.
+
+use super::nearest::Closest;
+use super::outcome::{Cause, Miss, Remark, Tie};
+use super::rules::Rung;
+use super::search::{MOST_CANDIDATES, Search};
+use super::shape::Shape;
+use crate::patch::{Hunk, LineKind};
+use crate::report::{Code, Diagnostic, Severity};
+use crate::text::{FileLines, plural, shown, trim};
+
+/// How far above twins a line that tells them apart is looked for.
+const REACH: usize = 40;
+
+pub(super) struct Explainer<'f> {
+    file: &'f FileLines<'f>,
+    /// How many more bytes may be compared by similarity.
+    similarity_budget: usize,
+}
+
+impl<'f> Explainer<'f> {
+    pub fn new(file: &'f FileLines<'f>) -> Self {
+        Self {
+            file,
+            similarity_budget: 4 * file.bytes().len() + (1 << 20),
+        }
+    }
+
+    pub fn miss(
+        &mut self,
+        search: &mut Search<'f>,
+        hunk: &Hunk<'_>,
+        shape: &Shape<'_>,
+        miss: &Miss<'_>,
+    ) -> Diagnostic {
+        let lines = self.file.len();
+        let mut closest = Closest {
+            finder: &mut search.finder,
+            similarity_budget: &mut self.similarity_budget,
+        };
+        match *miss {
+            Miss::Anchor { anchor, from } => closest.missing_anchor(anchor, from),
+            Miss::Context { from } => closest.missing_context(hunk, shape, from),
+            Miss::Indentation { at, offset } => closest.indent_mismatch(hunk, shape, at, offset),
+            Miss::Applied { at } => {
+                let mut problem = already_applied(shape, at);
+                problem.nearest = closest.missing_context(hunk, shape, at).nearest;
+                problem.nearest.take_if(|nearest| nearest.difference.is_none());
+                problem
+            }
+            Miss::Tie(ref tie) => self.tie(tie, None),
+            Miss::Overlap { at } => {
+                let why = format!("the hunk matches at line {}, but an earlier hunk already changes those lines", at + 1);
+                Diagnostic::new(Code::OverlappingHunks, why)
+                    .with_severity(Severity::Error)
+                    .help("merge the two hunks into one, written against the file as it is now")
+            }
+            Miss::NotNew => Diagnostic::new(Code::FileExists, "`@@ -0,0` describes a new file, but this one has content")
+                .help("edit the file with context and `-` lines; to insert at the top, add its first line as context"),
+            Miss::PastEnd { after } => {
+                let why = format!("the hunk inserts after line {after}, but the file has {}", plural(lines, "line"));
+                Diagnostic::new(Code::ContextNotFound, why).help(ADD_CONTEXT)
+            }
+            Miss::Nowhere => Diagnostic::new(Code::AmbiguousMatch, "the hunk has only `+` lines and nothing says where they go")
+                .with_severity(Severity::Error)
+                .help(format!("{ADD_CONTEXT}, or an `@@` anchor, or `*** End of File`")),
+        }
+    }
+
+    pub fn remark(&self, remark: &Remark) -> Diagnostic {
+        let applied = |why: String| {
+            Diagnostic::new(Code::AlreadyApplied, why).with_severity(Severity::Warning)
+        };
+        match *remark {
+            Remark::Loose { at, rung } => {
+                let ignored = match rung {
+                    Rung::Trailing => "trailing white space is ignored",
+                    Rung::Trimmed => "white space at both ends is ignored",
+                    _ => "punctuation and Unicode forms are folded",
+                };
+                Diagnostic::new(
+                    Code::LooseMatch,
+                    format!("the hunk matches at line {} only when {ignored}", at + 1),
+                )
+            }
+            Remark::Moved { stated, at } => Diagnostic::new(
+                Code::HunkMoved,
+                format!(
+                    "the hunk states line {}, and was found at line {}",
+                    stated + 1,
+                    at + 1
+                ),
+            ),
+            Remark::OutOfOrder { at } => {
+                let why = format!(
+                    "the hunk matches at line {}, above the end of the hunk before it",
+                    at + 1
+                );
+                Diagnostic::new(Code::OutOfOrder, why).help("put hunks in the order of the file")
+            }
+            Remark::Tie(ref tie, chosen) => self.tie(tie, Some(chosen)),
+            Remark::BeyondAnchor { anchor, at } => {
+                let why = format!(
+                    "the hunk matches at line {}, outside the block that `{}` opens at line {}",
+                    at + 1,
+                    shown(trim(self.file.text(anchor))),
+                    anchor + 1
+                );
+                Diagnostic::new(Code::BeyondAnchor, why)
+                    .help("check that the anchor names the function or class to change")
+            }
+            Remark::ResultIsNearer { at } => applied(format!(
+                "the hunk's result is already at line {}, nearer to its stated line than the match is",
+                at + 1
+            )),
+            Remark::ResultIsAbove { at } => applied(format!(
+                "the hunk's result is already at line {}, between its anchor and the match",
+                at + 1
+            )),
+            Remark::RepeatsLines { at } => {
+                applied(format!("the added lines repeat those at line {}", at + 1))
+            }
+            Remark::IgnoredMarker => Diagnostic::new(
+                Code::IgnoredLine,
+                "`\\ No newline` was ignored: the hunk does not reach the end of the file",
+            ),
+            Remark::Unchecked { after } => {
+                let place = after.map_or("to the end of the file".into(), |line| {
+                    format!("after line {line}")
+                });
+                Diagnostic::new(
+                    Code::UnanchoredInsertion,
+                    format!("the hunk has only `+` lines, and went {place}"),
+                )
+                .help(ADD_CONTEXT)
+            }
+            Remark::Repaired(ref repair) => repair.clone().into(),
+        }
+    }
+
+    /// A warning if one of the places was `chosen`, and an error if none could be.
+    fn tie(&self, tie: &Tie, chosen: Option<usize>) -> Diagnostic {
+        let lead = match tie.cause {
+            Cause::Twins => "the hunk matches",
+            Cause::LooseTwins => "the hunk matches nowhere exactly, and loosely",
+            Cause::OutOfOrder => "the hunk is out of order, and matches",
+            Cause::Anchor => "the anchor does not settle it: the hunk fits",
+            Cause::Heading => "the line number and the heading disagree: the hunk fits",
+            Cause::TrailingBlanks => "without its last, empty lines the hunk matches",
+            Cause::LoneBlank => {
+                "only an empty line, which may be a mere separator, places the hunk"
+            }
+            Cause::ChangedTwin => {
+                "the hunk's target may have changed since, and left a twin: it nearly matches"
+            }
+            Cause::Slips => "the hunk matches nowhere as written, and about equally well",
+        };
+        let places = &tie.places[..tie.places.len().min(MOST_CANDIDATES)];
+        let candidates: Vec<_> = places.iter().map(|at| at + 1).collect();
+        let list: Vec<_> = candidates.iter().map(usize::to_string).collect();
+        let more = if places.len() == MOST_CANDIDATES {
+            " and perhaps more"
+        } else {
+            ""
+        };
+        let (outcome, severity) = match chosen {
+            Some(at) => (format!("; line {} fits best", at + 1), Severity::Warning),
+            None => (String::new(), Severity::Error),
+        };
+        let mut help = String::from(
+            "copy the lines exactly, and add context, or an `@@` anchor, that only the intended place has",
+        );
+        if let Some(lines) = self.telling_lines(places) {
+            help += &format!(": {lines}");
+        }
+        let mut problem = Diagnostic::new(
+            Code::AmbiguousMatch,
+            format!("{lead} at lines {}{more}{outcome}", list.join(", ")),
+        );
+        problem.candidates = candidates;
+        problem.help(help).with_severity(severity)
+    }
+
+    /// For each place, the nearest line from there up that has text, and that is near none of the others.
+    fn telling_lines(&self, places: &[usize]) -> Option<String> {
+        let text = |line: usize| trim(self.file.text(line));
+        let places: Vec<_> = places
+            .iter()
+            .copied()
+            .filter(|&at| at < self.file.len())
+            .collect();
+        let telling = |&place: &usize| {
+            let is_telling = |&up: &usize| {
+                let others = places.iter().filter(|&&other| other != place);
+                let mut counterparts = others.filter_map(|other| other.checked_sub(up));
+                let own = text(place - up);
+                own.iter().any(u8::is_ascii_alphanumeric)
+                    && counterparts.all(|line| text(line) != own)
+            };
+            let line = place - (0..=place.min(REACH)).find(is_telling)?;
+            Some(format!(
+                "`{}` (line {}) for line {}",
+                shown(text(line)),
+                line + 1,
+                place + 1
+            ))
+        };
+        let lines: Vec<_> = places.iter().take(4).filter_map(telling).collect();
+        (places.len() > 1 && !lines.is_empty()).then(|| lines.join(", "))
+    }
+}
+
+const ADD_CONTEXT: &str = "add the unchanged lines above and below it";
+
+fn already_applied(shape: &Shape<'_>, at: usize) -> Diagnostic {
+    let what = if shape.has(LineKind::Added) {
+        "already has this hunk's result"
+    } else {
+        "has this hunk's context without its `-` lines"
+    };
+    Diagnostic::new(Code::AlreadyApplied, format!("the file {what}, at line {}", at + 1))
+        .help("if the change is in place, leave the hunk out; if not, copy its context and `-` lines again from the file")
+}
+
+pub(super) fn with_repair_hint(mut problem: Diagnostic) -> Diagnostic {
+    problem
+        .help
+        .get_or_insert_default()
+        .push_str(" (`--repair` would have placed this hunk)");
+    problem
+}

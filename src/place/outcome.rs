@@ -1,0 +1,166 @@
+//! What comes of looking for a hunk. Lines count from 0; messages are made from these values afterwards.
+
+use super::rules::Rung;
+use super::shape::Shape;
+use crate::report::Repair;
+
+pub(super) struct Match<'p> {
+    pub at: usize,
+    pub rung: Rung,
+    /// The hunk as it matched, which may be without its last, empty line.
+    pub shape: Shape<'p>,
+    pub remarks: Vec<Remark>,
+    /// Where the next search begins, if not at its end.
+    pub next: Option<usize>,
+}
+
+impl<'p> Match<'p> {
+    pub fn new(at: usize, rung: Rung, shape: Shape<'p>) -> Self {
+        Self {
+            at,
+            rung,
+            shape,
+            remarks: Vec::new(),
+            next: None,
+        }
+    }
+
+    pub fn end(&self) -> usize {
+        self.at + self.shape.old.len()
+    }
+
+    pub fn has_tie(&self) -> bool {
+        self.remarks
+            .iter()
+            .any(|remark| matches!(remark, Remark::Tie(..)))
+    }
+
+    /// Notes the other places that the author could have meant, if there are any.
+    pub fn note_rivals(&mut self, cause: Cause, rivals: impl IntoIterator<Item = usize>) {
+        let tie = Tie::new(cause, rivals.into_iter().chain([self.at]));
+        if tie.places.len() > 1 && !self.has_tie() {
+            self.remarks.push(Remark::Tie(tie, self.at));
+        }
+    }
+}
+
+/// Several places that a hunk could mean.
+pub(super) struct Tie {
+    pub cause: Cause,
+    pub places: Vec<usize>,
+}
+
+impl Tie {
+    pub fn new(cause: Cause, places: impl IntoIterator<Item = usize>) -> Self {
+        let mut places: Vec<_> = places.into_iter().collect();
+        places.sort_unstable();
+        places.dedup();
+        Self { cause, places }
+    }
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Cause {
+    Twins,
+    LooseTwins,
+    /// The twins lie above the previous hunk.
+    OutOfOrder,
+    /// The anchors fit more than one of the twins.
+    Anchor,
+    /// The line number picks one twin, and the heading another.
+    Heading,
+    /// Only trailing empty lines, which may be mere separators, tell the places apart.
+    TrailingBlanks,
+    /// The hunk's only old line is empty.
+    LoneBlank,
+    /// Another place fits all but one line, and may be the target, changed since.
+    ChangedTwin,
+    /// No place fits clearly best once slips are allowed for.
+    Slips,
+}
+
+/// Why a hunk has no place.
+pub(super) enum Miss<'p> {
+    /// The search for this anchor, or for the context, began at line `from`.
+    Anchor {
+        anchor: &'p [u8],
+        from: usize,
+    },
+    Context {
+        from: usize,
+    },
+    /// The hunk's old line number `offset` is indented otherwise in the file.
+    Indentation {
+        at: usize,
+        offset: usize,
+    },
+    /// The hunk's result stands at this line.
+    Applied {
+        at: usize,
+    },
+    Tie(Tie),
+    Overlap {
+        at: usize,
+    },
+    /// `@@ -0,0` on a file that has content.
+    NotNew,
+    PastEnd {
+        after: usize,
+    },
+    /// Only `+` lines, and nothing to say where they go.
+    Nowhere,
+}
+
+impl Miss<'_> {
+    /// Whether the ladder found nothing, as against finding a reason to refuse.
+    pub fn may_be_a_slip(&self) -> bool {
+        match self {
+            Miss::Anchor { .. } | Miss::Context { .. } | Miss::Indentation { .. } => true,
+            Miss::Tie(tie) => tie.cause == Cause::LooseTwins,
+            Miss::Applied { .. }
+            | Miss::Overlap { .. }
+            | Miss::NotNew
+            | Miss::PastEnd { .. }
+            | Miss::Nowhere => false,
+        }
+    }
+}
+
+/// What the author should know about a hunk that was placed.
+pub(super) enum Remark {
+    Loose {
+        at: usize,
+        rung: Rung,
+    },
+    Moved {
+        stated: usize,
+        at: usize,
+    },
+    OutOfOrder {
+        at: usize,
+    },
+    /// The places, and the one that was used.
+    Tie(Tie, usize),
+    /// The block of the anchor at line `anchor` does not reach the match.
+    BeyondAnchor {
+        anchor: usize,
+        at: usize,
+    },
+    /// The hunk's result stands at this line, nearer to the stated line than the match is.
+    ResultIsNearer {
+        at: usize,
+    },
+    /// The hunk's result stands at this line, between the anchor and the match.
+    ResultIsAbove {
+        at: usize,
+    },
+    RepeatsLines {
+        at: usize,
+    },
+    IgnoredMarker,
+    /// An insertion with no context went after this line, or to the end.
+    Unchecked {
+        after: Option<usize>,
+    },
+    Repaired(Repair),
+}

@@ -1,0 +1,97 @@
+//! The procedure of Codex and the Agents SDK: follow the anchors, then take the first match on the strictest rung.
+
+use super::Task;
+use super::outcome::{Match, Miss};
+use super::rules::{Anchors, FinalNewline, Insertion, Rung};
+use super::search::{Hit, Search};
+use super::shape::Shape;
+
+pub(super) fn place<'p>(
+    search: &mut Search<'_>,
+    task: Task<'_, 'p>,
+    shape: Shape<'p>,
+) -> Result<Match<'p>, Miss<'p>> {
+    let found = first_match(search, task, shape)?;
+    let first_edit = found.shape.edits(found.at).next();
+    let goes_back = first_edit.is_some_and(|(lines, _)| lines.start < task.progress.last_edit_end);
+    if goes_back && task.settings.rules.insertion == Insertion::AtCursor {
+        return Err(Miss::Overlap { at: found.at });
+    }
+    Ok(found)
+}
+
+fn first_match<'p>(
+    search: &mut Search<'_>,
+    task: Task<'_, 'p>,
+    shape: Shape<'p>,
+) -> Result<Match<'p>, Miss<'p>> {
+    let (hunk, rules) = (task.hunk, task.settings.rules);
+    let from = after_anchors(search, task)?;
+    let mut end = search.len();
+    if hunk.end_of_file
+        && rules.final_newline == FinalNewline::Separator
+        && search.file.raw(end - 1).is_empty()
+    {
+        end -= 1;
+    }
+    if shape.old.is_empty() {
+        let goes_to_end = rules.insertion == Insertion::AtEnd || hunk.end_of_file;
+        let mut found = Match::new(if goes_to_end { end } else { from }, Rung::Exact, shape);
+        // Codex appends, and goes on from its anchor.
+        found.next = (rules.insertion == Insertion::AtEnd).then_some(from);
+        return Ok(found);
+    }
+    if let Some(hit) = find(search, task, &shape, from, end) {
+        return Ok(Match::new(hit.at, hit.rung, shape));
+    }
+    if rules.drops_trailing_empty_line
+        && let Some(shorter) = shape.shortened()
+        && let Some(hit) = find(search, task, &shorter, from, end)
+    {
+        return Ok(Match::new(hit.at, hit.rung, shorter));
+    }
+    Err(Miss::Context { from })
+}
+
+fn after_anchors<'p>(search: &mut Search<'_>, task: Task<'_, 'p>) -> Result<usize, Miss<'p>> {
+    let rules = task.settings.rules;
+    let is_advisory = rules.anchors == Anchors::Advisory;
+    let mut from = task.progress.cursor;
+    for (depth, anchor) in task.hunk.anchors().enumerate() {
+        let start = if is_advisory && depth == 0 { 0 } else { from };
+        match search.climb(rules.anchor_ladder, &[anchor], start..search.len()) {
+            Some(hit) => from = from.max(hit.at + 1),
+            None if is_advisory && !task.hunk.is_stacked => {}
+            None => return Err(Miss::Anchor { anchor, from }),
+        }
+    }
+    Ok(from)
+}
+
+fn find(
+    search: &mut Search<'_>,
+    task: Task<'_, '_>,
+    shape: &Shape<'_>,
+    from: usize,
+    end: usize,
+) -> Option<Hit> {
+    let rules = task.settings.rules;
+    if shape.old.is_empty() {
+        return Some(Hit {
+            at: from,
+            rung: Rung::Exact,
+        });
+    }
+    let last = end.checked_sub(shape.old.len())?;
+    if task.hunk.end_of_file {
+        if (last >= from || rules.end_of_file_is_a_hint)
+            && let Some(hit) = search.climb(rules.ladder, &shape.old, last..last + 1)
+        {
+            return Some(hit);
+        }
+        if !rules.end_of_file_is_a_hint {
+            return None;
+        }
+    }
+    search.climb(rules.ladder, &shape.old, from..last + 1)
+}

@@ -1,0 +1,183 @@
+//! Mends a hunk that the ladder could not place, where it can be proven what was meant.
+//!
+//! Only lines with text are compared, without the white space at their ends. The *core* of a change, which is its
+//! `-` lines and the nearest line on each side, must stand in the file word for word. The other context is evidence:
+//! each slip in it has a cost, and the cheapest place must beat every rival by about a line.
+
+mod blanks;
+mod evidence;
+mod indent;
+mod names;
+mod outline;
+mod ranking;
+mod words;
+
+use super::outcome::{Cause, Miss, Remark, Tie};
+use super::rules::Rung;
+use super::search::Search;
+use super::shape::Shape;
+use super::{Task, doubts};
+use crate::patch::{Hunk, LineKind};
+use crate::report::{Repair, RepairKind};
+use crate::text::FileLines;
+use evidence::Slip;
+use indent::Shift;
+use names::Anchors;
+use outline::Outline;
+use ranking::{Fit, Ranker};
+use words::Words;
+
+/// What any file may spend on comparing lines, and what each line of the file and of a hunk adds to that.
+const BASE_BUDGET: usize = 1 << 20;
+const BUDGET_PER_LINE: usize = 64;
+
+pub(super) struct Mended {
+    /// Each change as a hunk that quotes the file, with the line at which it begins. Never empty.
+    pub parts: Vec<(usize, Hunk<'static>)>,
+    pub remarks: Vec<Remark>,
+}
+
+/// `None` leaves the ladder's own miss standing, which shows the closest lines.
+type Refusal<'p> = Option<Miss<'p>>;
+
+pub(super) struct Repairer<'f> {
+    file: &'f FileLines<'f>,
+    /// Made for the first hunk that needs it, as is `names`.
+    words: Option<Words<'f>>,
+    names: names::Index<'f>,
+    budget: usize,
+}
+
+impl<'f> Repairer<'f> {
+    pub fn new(file: &'f FileLines<'f>) -> Self {
+        Self {
+            file,
+            words: None,
+            names: names::Index::default(),
+            budget: BASE_BUDGET + BUDGET_PER_LINE * file.len(),
+        }
+    }
+
+    pub fn mend<'p>(
+        &mut self,
+        search: &mut Search<'f>,
+        task: Task<'_, 'p>,
+        shape: &Shape<'p>,
+    ) -> Result<Mended, Refusal<'p>> {
+        self.budget += BUDGET_PER_LINE * shape.lines.len();
+        let words = &*self.words.get_or_insert_with(|| Words::new(self.file));
+        let anchors = Anchors::find(search, &mut self.names, task.hunk).ok_or(None)?;
+        let mut ranker = Ranker {
+            search,
+            task,
+            words,
+            anchors: &anchors,
+            budget: &mut self.budget,
+        };
+
+        let outline = Outline::new(task.hunk, shape, words, LineKind::Removed).ok_or(None)?;
+        let ranking = ranker.rank(&outline).ok_or(None)?;
+        let fit = ranking.best;
+        if !fit.is_convincing(&outline, &anchors) {
+            return Err(None);
+        }
+        let lines = fit.lines(words);
+        if let Some(at) = result_in_file(&mut ranker, shape, &fit) {
+            return Err(Some(Miss::Applied { at }));
+        }
+        if !ranking.rivals.is_empty() {
+            let places = ranking.rivals.iter().map(|&word| words.line(word));
+            return Err(Some(Miss::Tie(Tie::new(Cause::Slips, places))));
+        }
+        // A place with no slip in its words yields only to a twin that has none in its white space.
+        let rung = if fit.slips.is_empty() {
+            Rung::Trailing
+        } else {
+            Rung::Trimmed
+        };
+        let start = words
+            .line(fit.cores[0])
+            .saturating_sub(outline.old_lines_above_first_core(shape));
+        if let Some(twin) = doubts::changed_twin(search, &shape.old, rung, start)
+            && !(twin < lines.end && lines.start < twin + shape.old.len() && rung == Rung::Trimmed)
+            && anchors.admit(search, twin, twin + shape.old.len() / 2)
+        {
+            return Err(Some(Miss::Tie(Tie::new(
+                Cause::ChangedTwin,
+                [lines.start, twin],
+            ))));
+        }
+
+        let shift = Shift::between(&outline, &fit, words, shape).map_err(|(line, offset)| {
+            line.checked_sub(offset)
+                .map(|at| Miss::Indentation { at, offset })
+        })?;
+        let mut parts = Vec::with_capacity(fit.cores.len());
+        for (core, &word) in outline.cores.iter().zip(&fit.cores) {
+            let (at, part) =
+                blanks::quote(&outline, core, word, words, shape, &shift).ok_or(None)?;
+            if task.progress.clashes(&Shape::new(&part, false), at) {
+                return Err(Some(Miss::Overlap { at }));
+            }
+            parts.push((at, part));
+        }
+        if !are_in_order(&parts) {
+            return Err(None);
+        }
+
+        let mut repairs = anchors.repairs(search, lines.start);
+        repairs.extend(fit.slips.iter().map(|slip| describe(slip, &outline, words)));
+        repairs.extend(shift.repair(&outline, &fit, words));
+        if repairs.is_empty() || !blanks::agree(&outline, &fit, words, shape) {
+            repairs.push(Repair::new(RepairKind::BlankLines, lines.start, None, None));
+        }
+        let mut remarks: Vec<_> = repairs.into_iter().map(Remark::Repaired).collect();
+        if lines.end <= task.progress.cursor {
+            remarks.push(Remark::OutOfOrder { at: lines.start });
+        }
+        Ok(Mended { parts, remarks })
+    }
+}
+
+/// Changes among the same blank lines may have been counted from opposite ends.
+fn are_in_order(parts: &[(usize, Hunk<'_>)]) -> bool {
+    parts
+        .windows(2)
+        .all(|pair| pair[0].0 + pair[0].1.counts().old() <= pair[1].0)
+}
+
+/// Where the hunk's new side fits the file as well as its old side does.
+fn result_in_file(ranker: &mut Ranker<'_, '_, '_>, shape: &Shape<'_>, fit: &Fit) -> Option<usize> {
+    let outline = Outline::new(ranker.task.hunk, shape, ranker.words, LineKind::Added)?;
+    let result = ranker.rank(&outline)?.best;
+    let (ours, theirs) = (fit.lines(ranker.words), result.lines(ranker.words));
+    // The result of a hunk that only trims its own edge, or changes white space, is always among its old lines.
+    let is_part_of_match = ours.start <= theirs.start && theirs.end <= ours.end;
+    let fits_as_well = result.failures() <= fit.failures() && result.slips.len() <= fit.slips.len();
+    (fits_as_well && !is_part_of_match && result.is_convincing(&outline, ranker.anchors))
+        .then_some(theirs.start)
+}
+
+fn describe(slip: &Slip, outline: &Outline<'_>, words: &Words<'_>) -> Repair {
+    let quoted = |entry: usize| Some(outline.entries[entry].text);
+    match *slip {
+        Slip::NearCopy { entry, word } => Repair::new(
+            RepairKind::NearCopy,
+            words.line(word),
+            quoted(entry),
+            Some(words.text(word)),
+        ),
+        Slip::Absent { entry, beside } => Repair::new(
+            RepairKind::AbsentLine,
+            words.line(beside),
+            quoted(entry),
+            None,
+        ),
+        Slip::Skip { first } => Repair::new(
+            RepairKind::SkippedLines,
+            words.line(first),
+            None,
+            Some(words.text(first)),
+        ),
+    }
+}

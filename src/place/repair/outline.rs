@@ -1,0 +1,101 @@
+//! One side of a hunk as repair sees it: its lines with text, and which of them are cores.
+
+use super::words::Words;
+use crate::patch::{Hunk, LineKind};
+use crate::place::shape::Shape;
+use crate::text::{trim, without_bom};
+use std::ops::Range;
+
+/// A line with text.
+pub(super) struct Entry<'p> {
+    pub text: &'p [u8],
+    pub id: u32,
+    /// Its place among all the hunk's lines.
+    pub index: usize,
+    pub is_context: bool,
+    /// A line with no prefix may be a new one that lost its `+`, so only the file can vouch for it.
+    pub lacks_prefix: bool,
+}
+
+impl Entry<'_> {
+    /// Whether it says more than a bracket does.
+    pub fn has_substance(&self) -> bool {
+        self.text
+            .iter()
+            .any(|byte| byte.is_ascii_alphanumeric() || !byte.is_ascii())
+    }
+}
+
+/// Changes that share lines of context, with those lines.
+pub(super) struct Core {
+    pub entries: Range<usize>,
+    /// All the hunk's lines that belong to it. They reach the hunk's edge where no text lies beyond a change.
+    pub lines: Range<usize>,
+}
+
+pub(super) struct Outline<'p> {
+    pub entries: Vec<Entry<'p>>,
+    pub cores: Vec<Core>,
+}
+
+impl<'p> Outline<'p> {
+    /// The side that has the lines of kind `side`. `None` if it has no text, or the hunk no change.
+    pub fn new(
+        hunk: &Hunk<'_>,
+        shape: &Shape<'p>,
+        words: &Words<'_>,
+        side: LineKind,
+    ) -> Option<Self> {
+        let (mut entries, mut cores) = (Vec::<Entry<'p>>::new(), Vec::<Core>::new());
+        let mut is_open = false;
+        for (index, line) in shape.lines.iter().enumerate() {
+            let is_context = line.kind == LineKind::Context;
+            if !is_context && !is_open {
+                let above = entries.len().saturating_sub(1);
+                let shares_line = cores.last().is_some_and(|last| last.entries.end > above);
+                if !shares_line {
+                    let first = entries.last().map_or(0, |entry| entry.index);
+                    cores.push(Core {
+                        entries: above..entries.len(),
+                        lines: first..first,
+                    });
+                }
+                is_open = true;
+            }
+            let text = if entries.is_empty() {
+                without_bom(line.text)
+            } else {
+                line.text
+            };
+            let is_entry = (is_context || line.kind == side) && !trim(text).is_empty();
+            if is_entry {
+                let lacks_prefix = hunk.lacks_prefix(line);
+                entries.push(Entry {
+                    text,
+                    id: words.id(text),
+                    index,
+                    is_context,
+                    lacks_prefix,
+                });
+            }
+            if is_open && let Some(core) = cores.last_mut() {
+                (core.entries.end, core.lines.end) = (entries.len(), index + 1);
+                is_open = !(is_entry && is_context);
+            }
+        }
+        (!entries.is_empty() && !cores.is_empty()).then_some(Self { entries, cores })
+    }
+
+    /// How many of the hunk's old lines come before this entry.
+    pub fn old_offset(&self, entry: usize, shape: &Shape<'_>) -> usize {
+        let above = &shape.lines[..self.entries[entry].index];
+        above
+            .iter()
+            .filter(|line| line.kind != LineKind::Added)
+            .count()
+    }
+
+    pub fn old_lines_above_first_core(&self, shape: &Shape<'_>) -> usize {
+        self.old_offset(self.cores[0].entries.start, shape)
+    }
+}

@@ -1,0 +1,289 @@
+//! Finds the cheapest way to lay a hunk's cores in the file, and the ways that are nearly as cheap.
+
+use super::evidence::{self, Evidence, LINE, Side, Slip};
+use super::names::Anchors;
+use super::outline::{Core, Outline};
+use super::words::Words;
+use crate::place::Task;
+use crate::place::search::Search;
+use std::ops::Range;
+
+/// The best place must cost this much less than any other.
+const MARGIN: usize = 8;
+/// A core that stands in more places than this says too little.
+const MOST_PLACES: usize = 4000;
+
+/// One way to lay a hunk in the file.
+pub(super) struct Fit {
+    /// The word at which each core begins.
+    pub cores: Vec<usize>,
+    /// Each entry that stands in the file word for word, with its word, in order. Never empty.
+    pub pairs: Vec<(usize, usize)>,
+    pub slips: Vec<Slip>,
+}
+
+impl Fit {
+    pub fn lines(&self, words: &Words<'_>) -> Range<usize> {
+        words.line(self.pairs[0].1)..words.line(self.pairs[self.pairs.len() - 1].1) + 1
+    }
+
+    /// The entries that are not in the file word for word.
+    fn failed(&self) -> impl Iterator<Item = usize> {
+        self.slips.iter().filter_map(|slip| match *slip {
+            Slip::NearCopy { entry, .. } | Slip::Absent { entry, .. } => Some(entry),
+            Slip::Skip { .. } => None,
+        })
+    }
+
+    pub fn failures(&self) -> usize {
+        self.failed().count()
+    }
+
+    /// Whether at most a third of the lines fail, and two lines of substance match. An anchor counts as one.
+    pub fn is_convincing(&self, outline: &Outline<'_>, anchors: &Anchors<'_>) -> bool {
+        let entries = &outline.entries;
+        let substantial = self
+            .pairs
+            .iter()
+            .filter(|(entry, _)| entries[*entry].has_substance())
+            .count();
+        self.failures() <= (entries.len() / 3).max(1)
+            && !self.failed().any(|entry| entries[entry].lacks_prefix)
+            && substantial + anchors.len() >= 2
+    }
+}
+
+pub(super) struct Ranking {
+    pub best: Fit,
+    /// If some core could as well lie elsewhere: the words at which it could, its best among them.
+    pub rivals: Vec<usize>,
+}
+
+/// A place for one core.
+struct Place {
+    word: usize,
+    /// Its own cost, with that of the outer context if it is the first or last core.
+    cost: usize,
+    /// The least cost of all the cores above it, and the place of the one before it that gives that cost.
+    above: Option<(usize, usize)>,
+    /// The least cost of all the cores below it.
+    below: Option<usize>,
+}
+
+impl Place {
+    fn total(&self) -> Option<usize> {
+        Some(self.above?.0 + self.cost + self.below?)
+    }
+}
+
+pub(super) struct Ranker<'r, 'f, 'p> {
+    pub search: &'r mut Search<'f>,
+    pub task: Task<'r, 'p>,
+    pub words: &'r Words<'f>,
+    pub anchors: &'r Anchors<'p>,
+    /// How many more comparisons may be made. Past it, hunks are left unmended, which keeps the time linear.
+    pub budget: &'r mut usize,
+}
+
+impl Ranker<'_, '_, '_> {
+    fn spend(&mut self, work: usize) -> Option<()> {
+        let left = self.budget.checked_sub(work);
+        *self.budget = left.unwrap_or(0);
+        left.map(|_| ())
+    }
+
+    /// `None` if some core is not in the file, or the budget ran out.
+    pub fn rank(&mut self, outline: &Outline<'_>) -> Option<Ranking> {
+        let mut places: Vec<_> = (0..outline.cores.len())
+            .map(|core| self.places(outline, core))
+            .collect::<Option<_>>()?;
+        let last = places.len() - 1;
+        places[0]
+            .iter_mut()
+            .for_each(|place| place.above = Some((0, 0)));
+        places[last]
+            .iter_mut()
+            .for_each(|place| place.below = Some(0));
+
+        let mut links = Vec::with_capacity(last);
+        for core in 0..last {
+            links.push(self.links(outline, core, &places[core], &places[core + 1])?);
+            for &(upper, lower, cost) in &links[core] {
+                let Some((above, _)) = places[core][upper].above else {
+                    continue;
+                };
+                let through = (above + places[core][upper].cost + cost, upper);
+                let best = &mut places[core + 1][lower].above;
+                *best = Some(best.map_or(through, |best| best.min(through)));
+            }
+        }
+        for core in (0..last).rev() {
+            for &(upper, lower, cost) in &links[core] {
+                let Some(below) = places[core + 1][lower].below else {
+                    continue;
+                };
+                let through = cost + places[core + 1][lower].cost + below;
+                let best = &mut places[core][upper].below;
+                *best = Some(best.map_or(through, |best| best.min(through)));
+            }
+        }
+
+        let totals = places[last]
+            .iter()
+            .enumerate()
+            .filter_map(|(index, place)| Some((place.total()?, index)));
+        let (least, mut index) = totals.min()?;
+        let mut cores = vec![0; places.len()];
+        for core in (0..=last).rev() {
+            cores[core] = places[core][index].word;
+            index = places[core][index].above?.1;
+        }
+        let close = |places: &Vec<Place>| -> Vec<usize> {
+            let is_close =
+                |place: &&Place| place.total().is_some_and(|total| total < least + MARGIN);
+            places
+                .iter()
+                .filter(is_close)
+                .map(|place| place.word)
+                .collect()
+        };
+        let rivals = places
+            .iter()
+            .map(close)
+            .find(|close| close.len() > 1)
+            .unwrap_or_default();
+        Some(Ranking {
+            best: self.fit(outline, cores)?,
+            rivals,
+        })
+    }
+
+    /// Every place where a core stands word for word, in the scope of the anchors.
+    fn places(&mut self, outline: &Outline<'_>, number: usize) -> Option<Vec<Place>> {
+        let (words, core) = (self.words, &outline.cores[number]);
+        let ids: Vec<_> = outline.entries[core.entries.clone()]
+            .iter()
+            .map(|entry| entry.id)
+            .collect();
+        let (offset, &rarest) = ids
+            .iter()
+            .enumerate()
+            .min_by_key(|(_, id)| words.with_id(**id).len())?;
+        let mut starts = Vec::new();
+        for start in words
+            .with_id(rarest)
+            .iter()
+            .filter_map(|&word| (word as usize).checked_sub(offset))
+        {
+            let same = ids
+                .iter()
+                .zip(&words.ids[start..])
+                .take_while(|(ours, theirs)| ours == theirs)
+                .count();
+            self.spend(1 + same / 8)?;
+            starts.extend((same == ids.len()).then_some(start));
+            if starts.len() > MOST_PLACES {
+                return None;
+            }
+        }
+
+        let mut places = Vec::new();
+        for word in starts {
+            let evidence = self.own_evidence(outline, number, word);
+            self.spend(evidence.work)?;
+            let matched = || evidence.pairs.iter().map(|pair| pair.1);
+            let (top, bottom) = (words.line(matched().min()?), matched().max()?);
+            let is_last = number + 1 == outline.cores.len();
+            let misses_end = is_last && self.task.hunk.end_of_file && bottom + 1 < words.len();
+            let is_in_scope = number > 0 || self.anchors.admit(self.search, top, words.line(word));
+            if is_in_scope && !misses_end {
+                let is_out_of_order = words.line(word + ids.len() - 1) < self.task.progress.cursor;
+                let is_shifted = evidence.is_shifted(outline, words);
+                let cost =
+                    evidence.cost + LINE * (usize::from(is_out_of_order) + usize::from(is_shifted));
+                places.push(Place {
+                    word,
+                    cost,
+                    above: None,
+                    below: None,
+                });
+            }
+        }
+        Some(places)
+    }
+
+    /// A core at `word`, with the outer context on whichever side it has any.
+    fn own_evidence(&self, outline: &Outline<'_>, number: usize, word: usize) -> Evidence {
+        let entries = outline.cores[number].entries.clone();
+        let last_word = word + entries.len() - 1;
+        let mut evidence = Evidence {
+            work: entries.len(),
+            pairs: entries.zip(word..).collect(),
+            ..Evidence::default()
+        };
+        if number == 0 {
+            evidence.extend(evidence::outer(outline, self.words, Side::Above, word));
+        }
+        if number + 1 == outline.cores.len() {
+            evidence.extend(evidence::outer(outline, self.words, Side::Below, last_word));
+        }
+        evidence
+    }
+
+    /// For a core and the next, each pair of places that the context between them allows, with its cost.
+    fn links(
+        &mut self,
+        outline: &Outline<'_>,
+        core: usize,
+        uppers: &[Place],
+        lowers: &[Place],
+    ) -> Option<Vec<(usize, usize, usize)>> {
+        let mut links = Vec::new();
+        for (upper, above) in uppers.iter().enumerate() {
+            let mut work = 1;
+            for (lower, below) in lowers.iter().enumerate() {
+                let between = self.between(outline, core, above.word, below.word, &mut work);
+                links.extend(between.map(|evidence| (upper, lower, evidence.cost)));
+            }
+            self.spend(work)?;
+        }
+        Some(links)
+    }
+
+    fn between(
+        &self,
+        outline: &Outline<'_>,
+        core: usize,
+        upper: usize,
+        lower: usize,
+        work: &mut usize,
+    ) -> Option<Evidence> {
+        let [Core { entries: above, .. }, Core { entries: below, .. }] =
+            &outline.cores[core..core + 2]
+        else {
+            return None;
+        };
+        *work += 1;
+        let gap = upper + above.len()..lower;
+        if gap.start > gap.end {
+            return None;
+        }
+        evidence::inner(outline, self.words, above.end..below.start, gap, work)
+    }
+
+    fn fit(&self, outline: &Outline<'_>, cores: Vec<usize>) -> Option<Fit> {
+        let mut all = Evidence::default();
+        for (number, &word) in cores.iter().enumerate() {
+            all.extend(self.own_evidence(outline, number, word));
+            if let Some(&next) = cores.get(number + 1) {
+                all.extend(self.between(outline, number, word, next, &mut 0)?);
+            }
+        }
+        all.pairs.sort_unstable();
+        Some(Fit {
+            cores,
+            pairs: all.pairs,
+            slips: all.slips,
+        })
+    }
+}
