@@ -3,6 +3,7 @@
 use super::outline::Outline;
 use super::words::Words;
 use crate::place::nearest::is_near_copy;
+use crate::place::scope::depth;
 use crate::text::indentation;
 use std::ops::Range;
 
@@ -76,8 +77,41 @@ pub(super) fn outer(outline: &Outline<'_>, words: &Words<'_>, side: Side, edge: 
         Side::Above => edge.checked_sub(distance),
         Side::Below => (edge + distance < words.len()).then_some(edge + distance),
     };
+    let edge_entry = match side {
+        Side::Above => outline.cores[0].entries.start,
+        Side::Below => outline.cores[outline.cores.len() - 1].entries.end - 1,
+    };
+    // One column of difference is a lost prefix.
+    let is_in_step = |entry: usize, word: usize| {
+        let shift = |entry: usize, word: usize| {
+            depth(words.text(word)) as isize - depth(outline.entries[entry].text) as isize
+        };
+        shift(entry, word).abs_diff(shift(edge_entry, edge)) <= 1
+    };
+    let has_tabs = |entry: usize, word: usize| {
+        [outline.entries[entry].text, words.text(word)]
+            .iter()
+            .any(|text| indentation(text).contains(&b'\t'))
+    };
+    // A bare bracket, or a line further off, at another depth is a namesake and not the line itself.
+    let is_same_line = |entry: usize, word: usize, is_adjacent: bool| {
+        let is_plainly_meant = is_adjacent && outline.entries[entry].has_substance();
+        words.ids[word] == outline.entries[entry].id
+            && (is_plainly_meant || is_in_step(entry, word) || has_tabs(entry, word))
+    };
     let matches_at = |entry: usize, distance: usize| {
-        word_at(distance).is_some_and(|word| words.ids[word] == outline.entries[entry].id)
+        word_at(distance).is_some_and(|word| is_same_line(entry, word, true))
+    };
+    // What lies past another copy of the core's edge is evidence for that copy.
+    let further_match = |entry: usize, distance: usize| {
+        let is_copy_of_edge = |word: usize| {
+            words.ids[word] == words.ids[edge] && outline.entries[edge_entry].has_substance()
+        };
+        (distance..distance + REACH)
+            .map_while(|further| Some((further, word_at(further)?)))
+            .take_while(|&(_, word)| !is_copy_of_edge(word))
+            .find(|&(_, word)| is_same_line(entry, word, false))
+            .map(|(further, _)| further)
     };
     let mut evidence = Evidence {
         work: entries.len(),
@@ -91,7 +125,7 @@ pub(super) fn outer(outline: &Outline<'_>, words: &Words<'_>, side: Side, edge: 
             .is_some_and(|&next| matches_at(next, distance + 1));
         if found.is_none() && !next_is_in_line {
             evidence.work += REACH;
-            found = (distance + 1..distance + REACH).find(|&further| matches_at(entry, further));
+            found = further_match(entry, distance);
         }
         if let Some((further, word)) = found.and_then(|further| Some((further, word_at(further)?)))
         {

@@ -89,25 +89,12 @@ impl<'f> Repairer<'f> {
             let places = ranking.rivals.iter().map(|&word| words.line(word));
             return Err(Some(Miss::Tie(Tie::new(Cause::Slips, places))));
         }
-        // A place with no slip in its words yields only to a twin that has none in its white space.
-        let rung = if fit.slips.is_empty() {
-            Rung::Trailing
-        } else {
-            Rung::Trimmed
-        };
-        let start = words
-            .line(fit.cores[0])
-            .saturating_sub(outline.old_lines_above_first_core(shape));
-        if let Some(twin) = doubts::changed_twin(search, &shape.old, rung, start)
-            && !(twin < lines.end && lines.start < twin + shape.old.len() && rung == Rung::Trimmed)
-            && anchors.admit(search, twin, twin + shape.old.len() / 2)
-        {
+        if let Some(twin) = changed_twin(&mut ranker, &outline, shape, &fit).ok_or(None)? {
             return Err(Some(Miss::Tie(Tie::new(
                 Cause::ChangedTwin,
                 [lines.start, twin],
             ))));
         }
-
         let shift = Shift::between(&outline, &fit, words, shape).map_err(|(line, offset)| {
             line.checked_sub(offset)
                 .map(|at| Miss::Indentation { at, offset })
@@ -180,4 +167,27 @@ fn describe(slip: &Slip, outline: &Outline<'_>, words: &Words<'_>) -> Repair {
             Some(words.text(first)),
         ),
     }
+}
+
+/// Another place that fits all but one line: it may be the target, changed since. `None` if the budget ran out.
+fn changed_twin(
+    ranker: &mut Ranker<'_, '_, '_>,
+    outline: &Outline<'_>,
+    shape: &Shape<'_>,
+    fit: &Fit,
+) -> Option<Option<usize>> {
+    if !fit.slips.is_empty() {
+        return ranker.changed_twin(outline, fit);
+    }
+    // A place with no slip in its words yields only to a twin that has none in its white space.
+    let start = ranker
+        .words
+        .line(fit.cores[0])
+        .saturating_sub(outline.old_lines_above_first_core);
+    let twin = doubts::changed_twin(ranker.search, &shape.old, Rung::Trailing, start);
+    Some(twin.filter(|&twin| {
+        ranker
+            .anchors
+            .admit(ranker.search, twin, twin + shape.old.len() / 2)
+    }))
 }

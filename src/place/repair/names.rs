@@ -81,7 +81,13 @@ impl<'p> Anchors<'p> {
             let mut lines = search.finder.lines_starting_with(text);
             let is_misquoted = lines.is_empty();
             if is_misquoted {
-                lines = index.openers(search, defined_name(text)?);
+                let name = defined_name(text)?;
+                lines = index.openers(search, name);
+                // In `class Oven extends Tool`, the last word is not the name.
+                if lines.is_empty() {
+                    let head = &text[..name.as_ptr_range().end.addr() - text.as_ptr().addr()];
+                    lines = search.finder.lines_starting_with(head);
+                }
             }
             if lines.is_empty() {
                 return None;

@@ -36,6 +36,7 @@ pub(super) struct Core {
 pub(super) struct Outline<'p> {
     pub entries: Vec<Entry<'p>>,
     pub cores: Vec<Core>,
+    pub old_lines_above_first_core: usize,
 }
 
 impl<'p> Outline<'p> {
@@ -83,19 +84,24 @@ impl<'p> Outline<'p> {
                 is_open = !(is_entry && is_context);
             }
         }
-        (!entries.is_empty() && !cores.is_empty()).then_some(Self { entries, cores })
+        let first_of_core = entries.get(cores.first()?.entries.start)?.index;
+        let old_lines_above_first_core = old_lines_above(first_of_core, shape);
+        Some(Self {
+            entries,
+            cores,
+            old_lines_above_first_core,
+        })
     }
 
     /// How many of the hunk's old lines come before this entry.
     pub fn old_offset(&self, entry: usize, shape: &Shape<'_>) -> usize {
-        let above = &shape.lines[..self.entries[entry].index];
-        above
-            .iter()
-            .filter(|line| line.kind != LineKind::Added)
-            .count()
+        old_lines_above(self.entries[entry].index, shape)
     }
+}
 
-    pub fn old_lines_above_first_core(&self, shape: &Shape<'_>) -> usize {
-        self.old_offset(self.cores[0].entries.start, shape)
-    }
+fn old_lines_above(index: usize, shape: &Shape<'_>) -> usize {
+    shape.lines[..index]
+        .iter()
+        .filter(|line| line.kind != LineKind::Added)
+        .count()
 }

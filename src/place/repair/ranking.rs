@@ -5,6 +5,7 @@ use super::names::Anchors;
 use super::outline::{Core, Outline};
 use super::words::Words;
 use crate::place::Task;
+use crate::place::nearest::is_near_copy;
 use crate::place::search::Search;
 use std::ops::Range;
 
@@ -158,6 +159,47 @@ impl Ranker<'_, '_, '_> {
         })
     }
 
+    /// The first line of another place that has all the hunk's lines with text in a row, but for one line of a core.
+    /// The outer `None` means that the budget ran out.
+    pub fn changed_twin(&mut self, outline: &Outline<'_>, fit: &Fit) -> Option<Option<usize>> {
+        let (words, entries) = (self.words, &outline.entries);
+        // With only one line wrong, one of the two rarest is right.
+        let mut probes: Vec<_> = (0..entries.len()).collect();
+        probes.sort_by_key(|&entry| words.with_id(entries[entry].id).len());
+        for &probe in probes.iter().take(2) {
+            let places = words.with_id(entries[probe].id).iter();
+            for start in places.filter_map(|&word| (word as usize).checked_sub(probe)) {
+                let mut cores = outline.cores.iter().zip(&fit.cores);
+                let is_own_place = cores.all(|(core, &word)| start + core.entries.start == word);
+                if is_own_place || start + entries.len() > words.len() {
+                    continue;
+                }
+                let mut differing = (0..entries.len())
+                    .filter(|&entry| entries[entry].id != words.ids[start + entry]);
+                let (first, second) = (differing.next(), differing.next());
+                self.spend(1 + second.unwrap_or(entries.len()) / 8)?;
+                let (Some(entry), None) = (first, second) else {
+                    continue;
+                };
+                // With little else to go by, any line would do for the changed one, so it must look the part.
+                let is_credible = entries.len() > 3
+                    || is_near_copy(entries[entry].text, words.text(start + entry));
+                let (top, core) = (
+                    words.line(start),
+                    words.line(start + outline.cores[0].entries.start),
+                );
+                let is_in_core = outline
+                    .cores
+                    .iter()
+                    .any(|core| core.entries.contains(&entry));
+                if is_credible && is_in_core && self.anchors.admit(self.search, top, core) {
+                    return Some(Some(top));
+                }
+            }
+        }
+        Some(None)
+    }
+
     /// Every place where a core stands word for word, in the scope of the anchors.
     fn places(&mut self, outline: &Outline<'_>, number: usize) -> Option<Vec<Place>> {
         let (words, core) = (self.words, &outline.cores[number]);
@@ -192,15 +234,27 @@ impl Ranker<'_, '_, '_> {
             let evidence = self.own_evidence(outline, number, word);
             self.spend(evidence.work)?;
             let matched = || evidence.pairs.iter().map(|pair| pair.1);
-            let (top, bottom) = (words.line(matched().min()?), matched().max()?);
+            let bottom = matched().max()?;
+            // Context that was reached by a skip may lie in another scope than the change does.
+            let has_skip = evidence
+                .slips
+                .iter()
+                .any(|slip| matches!(slip, Slip::Skip { first } if *first < word));
+            let top = words.line(if has_skip { word } else { matched().min()? });
             let is_last = number + 1 == outline.cores.len();
             let misses_end = is_last && self.task.hunk.end_of_file && bottom + 1 < words.len();
             let is_in_scope = number > 0 || self.anchors.admit(self.search, top, words.line(word));
             if is_in_scope && !misses_end {
                 let is_out_of_order = words.line(word + ids.len() - 1) < self.task.progress.cursor;
                 let is_shifted = evidence.is_shifted(outline, words);
-                let cost =
-                    evidence.cost + LINE * (usize::from(is_out_of_order) + usize::from(is_shifted));
+                let is_off_stated_line = number == 0
+                    && self.task.expected_line().is_some_and(|expected| {
+                        expected.saturating_add(outline.old_lines_above_first_core)
+                            != words.line(word)
+                    });
+                let cost = evidence.cost
+                    + LINE * (usize::from(is_out_of_order) + usize::from(is_shifted))
+                    + MARGIN * usize::from(is_off_stated_line);
                 places.push(Place {
                     word,
                     cost,
