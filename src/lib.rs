@@ -45,6 +45,8 @@ mod testing;
 mod text;
 mod tree;
 
+#[cfg(not(target_family = "wasm"))]
+pub use api::Writer;
 pub use api::{Options, Stream, apply_diff, convert, diff, fix, lint, parse, plan, stat};
 pub use check::policy::{Policy, PolicyError, Selection};
 pub use convert::Rewrite;

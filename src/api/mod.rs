@@ -3,10 +3,14 @@
 mod apply_diff;
 mod options;
 mod stream;
+#[cfg(not(target_family = "wasm"))]
+mod writer;
 
 pub use apply_diff::apply_diff;
 pub use options::Options;
 pub use stream::Stream;
+#[cfg(not(target_family = "wasm"))]
+pub use writer::Writer;
 
 use crate::convert::Rewrite;
 use crate::patch::Patch;

@@ -100,6 +100,7 @@ impl Options {
             unidiff_zero: self.unidiff_zero,
             repair: self.repair,
             limits: self.limits.capped(),
+            is_refused_anyway: false,
             gate: None,
         }
     }

@@ -19,6 +19,9 @@ use crate::report::{Format, Grading, Refusal, Report};
 use crate::tree::Tree;
 use policy::Policy;
 
+/// A patch that is past a count limit is planned only this far, which is enough to list the other faults of most.
+const BYTES_FOR_A_REFUSED_PATCH: usize = 8 << 20;
+
 /// Checking drives the other stages, so it holds their settings beside its own.
 #[derive(Clone, Copy)]
 pub(crate) struct Settings<'s> {
@@ -34,14 +37,15 @@ pub(crate) struct Settings<'s> {
 fn assess(patch: &Patch<'_>, tree: Option<&dyn Tree>, settings: &Settings<'_>) -> Assessment {
     let policy = settings.policy;
     let gate = policy.judges_paths().then_some(policy as &dyn plan::Gate);
-    let mut assessed = plan::assess(
-        patch,
-        tree,
-        &plan::Settings {
-            gate,
-            ..settings.planning
-        },
-    );
+    let mut planning = plan::Settings {
+        gate,
+        ..settings.planning
+    };
+    if tree.is_some() && policy.is_exceeded_by(patch) {
+        planning.is_refused_anyway = true;
+        planning.limits.plan_bytes = planning.limits.plan_bytes.min(BYTES_FOR_A_REFUSED_PATCH);
+    }
+    let mut assessed = plan::assess(patch, tree, &planning);
     policy.check_content(patch, &mut assessed);
     assessed
 }
@@ -88,9 +92,9 @@ pub(crate) fn convert(
 
 pub(crate) struct Linted {
     pub report: Report,
-    /// What the patch would do, if it applies, whatever the policy thinks of it.
+    /// Whether the patch fits the files, whatever the policy thinks of it. `None` if that was not found out.
     #[cfg_attr(not(feature = "cli"), expect(dead_code))]
-    pub outcome: Option<plan::Outcome>,
+    pub applies: Option<bool>,
 }
 
 pub(crate) fn lint(patch: &Patch<'_>, tree: Option<&dyn Tree>, settings: &Settings<'_>) -> Linted {
@@ -101,6 +105,7 @@ pub(crate) fn lint(patch: &Patch<'_>, tree: Option<&dyn Tree>, settings: &Settin
         stats,
         mut diagnostics,
         outcome,
+        is_unfinished,
         ..
     } = assessed;
     if let (Some(tree), Some(outcome)) = (tree, &outcome) {
@@ -113,6 +118,6 @@ pub(crate) fn lint(patch: &Patch<'_>, tree: Option<&dyn Tree>, settings: &Settin
     }
     Linted {
         report: patch.report(stats, diagnostics, settings.grading),
-        outcome,
+        applies: (tree.is_some() && !is_unfinished).then_some(outcome.is_some()),
     }
 }

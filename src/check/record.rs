@@ -274,7 +274,7 @@ impl Judge<'_> {
         let patch = reply::read(reply.as_bytes(), &settings.reading);
         let super::Linted {
             mut report,
-            outcome,
+            applies,
         } = super::lint(&patch, tree, &settings);
         let rewrite = self.emit.map(|emit| match emit {
             Emit::Fixed => super::fix(&patch, tree, &settings),
@@ -300,7 +300,7 @@ impl Judge<'_> {
         Ok(Judged {
             report,
             is_valid: patch.is_valid(),
-            applies: tree.map(|_| outcome.is_some()),
+            applies,
             emitted: rewrite.and_then(|rewrite| Some(rewrite.ok()?.text)),
         })
     }

@@ -1,12 +1,13 @@
 //! `hunkit apply`.
 
-use super::flags::{Limiting, Output, Reading};
+use super::flags::{Limiting, Output, Reading, Waiting};
 use super::io::{self, Trouble};
 use super::selecting::Selecting;
 use super::{Exit, render};
 use crate::testing::interrupt;
-use crate::{Refusal, Report};
-use std::path::PathBuf;
+use crate::{Code, DiskTree, Options, Patch, Plan, Refusal, Report, Tree};
+use std::io::Write;
+use std::path::{Path, PathBuf};
 
 #[derive(clap::Args)]
 pub(super) struct Args {
@@ -18,12 +19,17 @@ pub(super) struct Args {
     /// Change nothing, and print the diff that would result
     #[arg(long)]
     dry_run: bool,
+    /// Before writing, save the git diff that undoes the change
+    #[arg(long, value_name = "FILE", conflicts_with = "dry_run")]
+    undo: Option<PathBuf>,
     /// Flush files and folders to the disk
     #[arg(long)]
     fsync: bool,
     /// Print the tool output that answers each call in the input, one JSON object a line
     #[arg(long, conflicts_with = "json")]
     reply: bool,
+    #[command(flatten)]
+    waiting: Waiting,
     #[command(flatten)]
     output: Output,
     #[command(flatten)]
@@ -36,51 +42,98 @@ pub(super) struct Args {
 
 pub(super) fn run(args: &Args) -> Exit {
     let options = args.limiting.options(&args.reading)?;
-    let input = args.patch.as_deref();
-    let (tree, reply) = (io::open_root(&args.root)?, io::read_patch(input, &options)?);
+    let tree = io::open_root(&args.root)?;
+    let reply = io::read_patch(args.patch.as_deref(), &options)?;
     let mut patch = crate::parse(&reply, &options);
     args.selecting.apply(&mut patch);
-    let planned = crate::plan(&patch, &tree, &options);
-    let report = planned
-        .as_ref()
-        .map_or_else(Refusal::report, |plan| plan.report());
     if args.reply && patch.calls.is_empty() {
-        return Err(Trouble("`--reply` needs a tool call that edits, with an id to answer it by; nothing was changed".into()));
+        let why = "`--reply` needs a tool call that edits, with an id to answer it by; nothing was changed";
+        return Err(Trouble(why.into()));
     }
-    let finish = |report: &Report| {
-        if args.reply {
-            let remark = args
+    let planned = if args.dry_run {
+        crate::plan(&patch, &tree, &options)
+    } else {
+        args.write(&patch, &tree, &options)?
+    };
+    match planned {
+        Ok(plan) if args.dry_run && !args.reply => {
+            let preview = plan.to_unified(options.context);
+            args.output
+                .finish(args.patch.as_deref(), plan.report(), Some(&preview))
+        }
+        Ok(plan) if args.dry_run => args.show(plan.report(), &reply),
+        Ok(plan) => Ok(io::after_applying(args.show(plan.report(), &reply))),
+        Err(refusal) => args.show(refusal.report(), &reply),
+    }
+}
+
+impl Args {
+    fn write(
+        &self,
+        patch: &Patch<'_>,
+        tree: &DiskTree,
+        options: &Options,
+    ) -> Result<Result<Plan, Refusal>, Trouble> {
+        let planned = tree
+            .writer(self.waiting.wait)
+            .and_then(|writer| Ok((writer.plan(patch, options)?, writer)));
+        let (plan, writer) = match planned {
+            Ok(both) => both,
+            Err(refusal) => return Ok(Err(refusal)),
+        };
+        interrupt::hold_until_exit();
+        if let Some(file) = &self.undo {
+            let about = format!(
+                "cannot save {}, so nothing was changed",
+                io::name(Some(file))
+            );
+            self.save_undo(file, &plan, tree)
+                .map_err(Trouble::about(about))?;
+        }
+        let written = if self.fsync {
+            writer.write_synced(&plan)
+        } else {
+            writer.write(&plan)
+        };
+        Ok(written.map(|()| plan))
+    }
+
+    fn save_undo(&self, file: &Path, plan: &Plan, tree: &DiskTree) -> std::io::Result<()> {
+        let real = file.canonicalize().or_else(|_| std::path::absolute(file))?;
+        let inside = tree.relative(real.as_os_str().as_encoded_bytes());
+        let mut touched = plan.outcome.replacements.iter();
+        if touched.any(|each| inside.as_deref() == Some(&each.path)) {
+            return Err(std::io::Error::other("the patch changes that file"));
+        }
+        let mut out = std::fs::File::create(file)?;
+        out.write_all(&plan.undo())?;
+        if self.fsync { out.sync_all() } else { Ok(()) }
+    }
+
+    fn show(&self, report: &Report, reply: &[u8]) -> Exit {
+        // A refusal shows only its errors, but the user must still learn that the tree was changed before it.
+        if !report.ok && !self.output.json {
+            for problem in report
+                .diagnostics
+                .iter()
+                .filter(|problem| problem.code == Code::Recovered)
+            {
+                io::eprint(&format!("{problem}\n"));
+            }
+        }
+        if self.reply {
+            let remark = self
                 .dry_run
                 .then_some("This was a dry run: nothing was changed.");
             report
-                .answers(&reply, remark)
+                .answers(reply, remark)
                 .iter()
                 .try_for_each(io::print_json)?;
             return Ok(render::exit_code(report));
         }
-        if report.ok && !args.output.json {
+        if report.ok && !self.output.json {
             io::print(report.listing().as_bytes())?;
         }
-        args.output.finish(input, report, None)
-    };
-    match &planned {
-        Ok(_) if args.dry_run && args.reply => finish(report),
-        Ok(plan) if args.dry_run => {
-            args.output
-                .finish(input, report, Some(&plan.to_unified(options.context)))
-        }
-        Ok(plan) => {
-            match interrupt::deferring(|| {
-                if args.fsync {
-                    tree.write_synced(plan)
-                } else {
-                    tree.write(plan)
-                }
-            }) {
-                Ok(()) => finish(report),
-                Err(refusal) => finish(refusal.report()),
-            }
-        }
-        Err(_) => finish(report),
+        self.output.finish(self.patch.as_deref(), report, None)
     }
 }

@@ -5,6 +5,7 @@ use crate::testing::interrupt;
 use crate::text::{path, printable};
 use crate::tree::{Kind, Tree};
 use crate::{Code, Diagnostic, Dialect, DiskTree, FilePatch, Operation, Options, Patch, Report};
+use crate::{Refusal, Severity};
 use std::ffi::OsString;
 use std::io::IsTerminal;
 
@@ -87,12 +88,21 @@ fn apply(arguments: &[OsString]) -> Result<(), (u8, String)> {
             ),
         )
     };
-    let plan = crate::plan(&patch, &tree, &options).map_err(|refusal| refused(refusal.report()))?;
-    interrupt::deferring(|| tree.write(&plan)).map_err(|refusal| refused(refusal.report()))?;
-    if dialect == Dialect::Safe && !plan.report().to_string().is_empty() {
-        io::eprint(&format!("{}\n", plan.report()));
+    let refused = |refusal: Refusal| refused(refusal.report());
+    let writer = tree.writer(DiskTree::LOCK_WAIT).map_err(refused)?;
+    let plan = writer.plan(&patch, &options).map_err(refused)?;
+    interrupt::hold_until_exit();
+    writer.write(&plan).map_err(refused)?;
+    drop(writer);
+    let is_shown = |problem: &&Diagnostic| {
+        problem.severity == Severity::Warning
+            && (dialect == Dialect::Safe || problem.code == Code::Recovered)
+    };
+    for problem in plan.report().diagnostics.iter().filter(is_shown) {
+        io::eprint(&format!("{problem}\n"));
     }
-    io::print(&summary(&patch)).map_err(|trouble| (1, trouble.0))
+    io::after_applying(io::print(&summary(&patch)));
+    Ok(())
 }
 
 fn summary(patch: &Patch<'_>) -> Vec<u8> {

@@ -6,6 +6,7 @@ use crate::{Code, Dialect, Format, Options, Policy, Severity};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, ValueEnum};
 use std::path::PathBuf;
+use std::time::Duration;
 
 pub(super) fn format(names: &'static [&'static str]) -> impl TypedValueParser<Value = Format> {
     PossibleValuesParser::new(names).try_map(|name| name.parse::<Format>())
@@ -102,6 +103,9 @@ pub(super) struct Sizes {
     /// Refuse binary patches that inflate to more [default: 256 MiB]
     #[arg(long, value_name = "N")]
     max_binary_bytes: Option<usize>,
+    /// Refuse a patch whose files, before and after, are larger together [default: 1 GiB]
+    #[arg(long, value_name = "N")]
+    max_plan_bytes: Option<usize>,
     /// Refuse JSON nested deeper [default: 64]
     #[arg(long, value_name = "N")]
     max_json_depth: Option<usize>,
@@ -114,6 +118,7 @@ impl Sizes {
         limits.patch_bytes = self.max_patch_bytes.unwrap_or(limits.patch_bytes);
         limits.file_bytes = self.max_file_bytes.unwrap_or(limits.file_bytes);
         limits.binary_bytes = self.max_binary_bytes.unwrap_or(limits.binary_bytes);
+        limits.plan_bytes = self.max_plan_bytes.unwrap_or(limits.plan_bytes);
         limits.json_depth = self.max_json_depth.unwrap_or(limits.json_depth);
         options
     }
@@ -137,6 +142,22 @@ impl Reading {
             ..self.sizes.options()
         }
     }
+}
+
+// How long to wait for another writer.
+#[derive(Args)]
+pub(super) struct Waiting {
+    /// Seconds to wait for another writer in the same folder
+    #[arg(long, value_name = "SECONDS", default_value = "30", value_parser = seconds)]
+    pub wait: Duration,
+}
+
+fn seconds(text: &str) -> Result<Duration, &'static str> {
+    let seconds = text
+        .parse()
+        .ok()
+        .and_then(|number| Duration::try_from_secs_f64(number).ok());
+    seconds.ok_or("expected a number of seconds")
 }
 
 // How a patch is written.

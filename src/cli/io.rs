@@ -173,6 +173,18 @@ pub(super) fn print_patch(patch: &[u8]) -> Result<(), Trouble> {
     print(&out)
 }
 
+/// The exit code once a patch has been applied. It is 0 whatever came of the output, because any other code tells
+/// the caller that nothing changed.
+pub(super) fn after_applying<T>(shown: Result<T, Trouble>) -> u8 {
+    if let Err(Trouble(why)) = shown {
+        eprint(&format!("hunkit: the patch was applied, but {why}\n"));
+    }
+    if crate::testing::interrupt::is_pending() {
+        eprint("hunkit: interrupted, but the patch was applied\n");
+    }
+    0
+}
+
 /// Colours in `text` are dropped where they are not wanted. A failure to write has nowhere to be reported.
 pub(super) fn eprint(text: &str) {
     if !text.is_empty() {

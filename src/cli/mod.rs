@@ -11,6 +11,7 @@ mod fuzz;
 mod io;
 mod lint;
 mod propose;
+mod recover;
 mod render;
 mod selecting;
 mod stat;
@@ -43,6 +44,9 @@ enum Command {
     /// Apply all of a patch, or none of it
     #[command(after_help = "Example:\n  hunkit apply -C project --dry-run reply.md")]
     Apply(apply::Args),
+    /// Undo or finish a write that was killed
+    #[command(after_help = "Example:\n  hunkit recover -C project")]
+    Recover(recover::Args),
     /// Rewrite a patch in another format
     #[command(
         after_help = "Example:\n  hunkit convert --to unified -C project reply.md > change.diff"
@@ -122,6 +126,7 @@ pub fn run(arguments: Vec<OsString>) -> u8 {
     };
     let exit = match cli.command {
         Command::Apply(args) => apply::run(&args),
+        Command::Recover(args) => recover::run(&args),
         Command::Convert(args) => convert::run(&args),
         Command::Lint(args) => lint::run(&args),
         Command::Stat(args) => stat::run(&args),

@@ -116,7 +116,9 @@ pub(super) fn v4a(old: &[u8], new: &[u8], context: usize) -> Vec<Hunk<'static>> 
                 .rposition(|line| !line.is_empty())
                 .map_or(&block[..], |last| &block[..=last]);
             let is_widest = lines == (cursor..limit);
-            let mut has_twin = |starts| finder.first(telling, Rung::Exact, starts).is_some();
+            let mut has_twin = |starts| {
+                !telling.is_empty() && finder.first(telling, Rung::Exact, starts).is_some()
+            };
             if is_first
                 && (is_widest
                     || !(has_twin(cursor..lines.start) || has_twin(lines.start + 1..length)))

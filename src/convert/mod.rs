@@ -51,6 +51,12 @@ impl Plan {
     pub fn to_unified(&self, context: usize) -> Vec<u8> {
         to_unified(self.changes(), context).text
     }
+
+    /// The git diff that gives back every byte and mode once the plan has been written.
+    pub fn undo(&self) -> Vec<u8> {
+        let inverse: Vec<_> = self.changes().iter().rev().map(Change::inverse).collect();
+        to_unified(&inverse, 3).text
+    }
 }
 
 /// A patch's text, and the counts of its sections.

@@ -31,7 +31,13 @@ fn spaces(input: &[u8]) -> Parsed<'_, &[u8]> {
 fn range(input: &[u8], sign: char) -> Parsed<'_, (usize, usize)> {
     let (rest, (_, _, start, count)) =
         (spaces, char(sign), number, opt(preceded(char(','), number))).parse(input)?;
-    Ok((rest, (start as usize, count.unwrap_or(1) as usize)))
+    Ok((
+        rest,
+        (
+            StatedRanges::number(start),
+            StatedRanges::number(count.unwrap_or(1)),
+        ),
+    ))
 }
 
 /// ranges = range range spaces ("@@" heading | end of line)

@@ -1,6 +1,6 @@
 //! Counting files and lines.
 
-use super::{FilePatch, Patch};
+use super::{FilePatch, Operation, Patch};
 use crate::report::FileStat;
 use crate::text::path;
 use bstr::ByteSlice;
@@ -37,13 +37,21 @@ pub(crate) fn distinct_paths(files: &[FilePatch<'_>]) -> usize {
         // Where sections run in order, a file that is edited and then moved is still one file.
         let is_followed = !file.semantics.reads_commit_start
             && file.from().is_some_and(|from| paths.remove(&name(from)));
-        overwritten += usize::from(!paths.insert(name(&file.path)) && is_followed);
+        let key = match &file.from {
+            // Either of a plain diff's two names may be the one that is written, so only the pair tells files apart.
+            Some(old) if file.operation == Operation::Update => {
+                [&*name(old), &name(&file.path)].join(&0).into()
+            }
+            _ => name(&file.path),
+        };
+        overwritten += usize::from(!paths.insert(key) && is_followed);
     }
     paths.len() + overwritten
 }
 
 /// Appends the line that `git apply --numstat` prints for a section. An unknown count is `-`.
 
+#[cfg(feature = "cli")]
 pub(crate) fn numstat(out: &mut Vec<u8>, file: &FilePatch<'_>, removed: Option<usize>) {
     use std::io::Write;
     for count in [file.added(), removed] {

@@ -21,6 +21,14 @@ pub struct StatedRanges {
     pub new_count: usize,
 }
 
+impl StatedRanges {
+    /// On a 32-bit target, leaves room to add counts and offsets. No file has that many lines.
+    #[inline]
+    pub(crate) fn number(claimed: u32) -> usize {
+        (claimed as usize).min(usize::MAX / 4)
+    }
+}
+
 /// The real numbers of lines in a body.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Counts {
@@ -144,8 +152,7 @@ impl<'a> Hunk<'a> {
     /// The numbers on the `@@` line, if it has any.
     #[inline]
     pub fn stated(&self) -> Option<StatedRanges> {
-        let [old_start, old_count, new_start, new_count] =
-            self.stated.map(|number| number as usize);
+        let [old_start, old_count, new_start, new_count] = self.stated.map(StatedRanges::number);
         self.is_numbered.then_some(StatedRanges {
             old_start,
             old_count,

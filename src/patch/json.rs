@@ -343,3 +343,17 @@ impl<'de> Deserialize<'de> for Patch<'_> {
             .map_err(D::Error::custom)
     }
 }
+
+/// Bytes in the form of [`Text`], for `#[serde(with)]`.
+#[cfg(not(target_family = "wasm"))]
+pub(crate) mod stored_bytes {
+    use super::{Deserialize, Deserializer, Serialize, Serializer, StoredText, Text};
+
+    pub fn serialize<S: Serializer>(bytes: &[u8], serializer: S) -> Result<S::Ok, S::Error> {
+        Text(bytes).serialize(serializer)
+    }
+
+    pub fn deserialize<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<u8>, D::Error> {
+        Ok(StoredText::deserialize(deserializer)?.bytes().to_vec())
+    }
+}

@@ -15,7 +15,11 @@ pub(crate) use file::{Binary, BinaryBlock, Semantics};
 pub use file::{FilePatch, Mode};
 pub(crate) use hunk::{BodySyntax, Counts};
 pub use hunk::{Hunk, StatedRanges};
-pub(crate) use json::{Stored, Text};
+pub(crate) use json::Stored;
+#[cfg(feature = "cli")]
+pub(crate) use json::Text;
+#[cfg(not(target_family = "wasm"))]
+pub(crate) use json::stored_bytes;
 pub use line::{Line, LineKind, Lines};
 pub(crate) use lists::{reserve_ahead, take_exactly};
 

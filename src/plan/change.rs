@@ -50,6 +50,32 @@ impl Change {
         )
     }
 
+    pub(crate) fn inverse(&self) -> Change {
+        let swapped = Change {
+            old: self.new.clone(),
+            new: self.old.clone(),
+            ..self.clone()
+        };
+        match (self.operation, &self.from) {
+            (Operation::Move, Some(from)) => Change {
+                path: from.clone(),
+                from: Some(self.path.clone()),
+                ..swapped
+            },
+            (Operation::Add | Operation::Copy, _) => Change {
+                operation: Operation::Delete,
+                from: None,
+                new: None,
+                ..swapped
+            },
+            (Operation::Delete, _) => Change {
+                operation: Operation::Add,
+                ..swapped
+            },
+            (Operation::Update | Operation::Move, _) => swapped,
+        }
+    }
+
     /// A replacement as changes that involve no other path. Git says a change of type as a delete and an add.
     pub(crate) fn of_one_path(
         Replacement {

@@ -27,6 +27,8 @@ pub(crate) struct Settings<'s> {
     pub unidiff_zero: bool,
     pub repair: bool,
     pub limits: Limits,
+    /// Set when the outcome is only of interest, so that running out of `limits.plan_bytes` is no further error.
+    pub is_refused_anyway: bool,
     /// Judges each path before its file is read.
     pub gate: Option<&'s dyn Gate>,
 }
@@ -41,7 +43,10 @@ pub(crate) enum Access {
 
 /// Decides which paths a patch may touch.
 pub(crate) trait Gate: Sync {
+    /// These refuse the patch, which is still planned.
     fn objections(&self, path: &[u8], access: Access) -> Vec<Diagnostic>;
+    /// The error for a path whose file may not even be read.
+    fn out_of_bounds(&self, path: &[u8], access: Access) -> Option<Diagnostic>;
 }
 
 /// All that a patch would do. Previews, conversions and writes read the same plan, so they cannot disagree.
@@ -58,6 +63,7 @@ pub(crate) struct Outcome {
     /// The same, path by path.
     pub replacements: Vec<Replacement>,
     /// Git removes the folders that a patch empties; the V4A tools leave them.
+    #[cfg_attr(target_family = "wasm", expect(dead_code))]
     pub prunes_folders: bool,
 }
 
@@ -93,6 +99,8 @@ pub(crate) struct Assessment {
     /// Present if there was a tree and the patch applies to it.
     pub outcome: Option<Outcome>,
     pub derived: Derived,
+    /// Whether a limit kept planning from finding out if the patch applies.
+    pub is_unfinished: bool,
 }
 
 /// The hunks that planning worked out in place of a patch's own, by the numbers of the section and of the hunk.
@@ -131,6 +139,7 @@ pub(crate) fn assess(
         diagnostics: patch.diagnostics.clone(),
         outcome: None,
         derived: Derived::default(),
+        is_unfinished: false,
     };
     // An error that belongs to no one file leaves every section in doubt.
     let is_readable = patch

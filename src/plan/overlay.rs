@@ -30,6 +30,8 @@ pub(super) struct Slot {
     at_commit_start: Option<(usize, Option<Held>)>,
     /// Whether the tree has a folder here, which the patch must empty to put a file in its place.
     pub is_folder: bool,
+    /// The size of what it was last set to.
+    written_bytes: usize,
     /// The last section to change it.
     pub section: usize,
 }
@@ -49,6 +51,10 @@ pub(super) struct Overlay<'t> {
     file_limit: usize,
     pub slots: Vec<Slot>,
     by_path: HashMap<SharedPath, usize>,
+    /// The slots of the files that a disk knows by each number.
+    by_identity: HashMap<(u64, u64), Vec<usize>>,
+    /// The size of every file that was read, and of every one that would be written.
+    pub held_bytes: usize,
     /// What the tree has at the paths above other paths.
     kinds: HashMap<Vec<u8>, Kind>,
     /// The last path asked about, which is usually about to get a slot.
@@ -80,6 +86,8 @@ impl<'t> Overlay<'t> {
             file_limit,
             slots: Vec::with_capacity(sections),
             by_path: HashMap::with_capacity(sections),
+            by_identity: HashMap::default(),
+            held_bytes: 0,
             last: (Vec::new(), Kind::Folder),
             kinds: HashMap::default(),
             names_seen: 0,
@@ -139,24 +147,47 @@ impl<'t> Overlay<'t> {
                     .map_err(|error| unreadable(path, &error, self.file_limit))?
             }
         };
-        let slot = self.slots.len();
+        if let Some(file) = &before
+            && let Some(identity) = file.identity
+        {
+            let known = self.by_identity.entry(identity.number).or_default();
+            let is_same_entry = |&&slot: &&usize| {
+                tree::are_one_entry(self.tree, &self.slots[slot].path, path, identity)
+            };
+            if let Some(&slot) = known.iter().find(is_same_entry) {
+                self.by_path.insert(path.into(), slot);
+                return Ok(slot);
+            }
+            known.push(self.slots.len());
+        }
+        Ok(self.add_slot(path, before, kind == Kind::Folder))
+    }
+
+    /// A slot of its own for another spelling of a path, as in a rename that only changes letter case.
+    pub fn respell(&mut self, path: &[u8]) -> usize {
+        self.add_slot(path, None, false)
+    }
+
+    fn add_slot(&mut self, path: &[u8], before: Option<File>, is_folder: bool) -> usize {
+        let (slot, path) = (self.slots.len(), SharedPath::from(path));
         let now = before.clone().map(|file| Held {
             file,
             origin: Some(slot),
             is_copy: false,
         });
-        let path = SharedPath::from(path);
         self.names_seen += path::names(&path).count();
+        self.held_bytes += before.as_ref().map_or(0, |file| file.content.len());
         self.slots.push(Slot {
             path: path.clone(),
             before,
             now,
             at_commit_start: None,
-            is_folder: kind == Kind::Folder,
+            is_folder,
+            written_bytes: 0,
             section: 0,
         });
         self.by_path.insert(path, slot);
-        Ok(slot)
+        slot
     }
 
     pub fn at_commit_start(&self, slot: usize) -> Option<&Held> {
@@ -175,6 +206,8 @@ impl<'t> Overlay<'t> {
         {
             slot.at_commit_start = Some((self.commit, slot.now.clone()));
         }
+        let size = held.as_ref().map_or(0, |held| held.file.content.len());
+        self.held_bytes = self.held_bytes - std::mem::replace(&mut slot.written_bytes, size) + size;
         (slot.now, slot.section) = (held, section);
     }
 
@@ -207,8 +240,7 @@ impl<'t> Overlay<'t> {
                     resolved.truncate(path::split(&resolved).0.len());
                     continue;
                 }
-                name if path::is_git_folder(name) => return Err(fault(PathFault::EntersGit)),
-                _ => {}
+                name => path::reserved(name).map_or(Ok(()), |reserved| Err(fault(reserved)))?,
             }
             let folder_length = resolved.len();
             resolved.extend((folder_length > 0).then_some(b'/'));

@@ -54,6 +54,8 @@ pub(super) struct Planner<'r> {
     judged: Vec<Vec<u8>>,
     problems: Vec<Diagnostic>,
     derived: Derived,
+    is_over_budget: bool,
+    is_unfinished: bool,
 }
 
 impl<'r> Planner<'r> {
@@ -74,6 +76,8 @@ impl<'r> Planner<'r> {
             judged: Vec::new(),
             problems: Vec::new(),
             derived: Derived::default(),
+            is_over_budget: false,
+            is_unfinished: false,
         }
     }
 
@@ -84,6 +88,7 @@ impl<'r> Planner<'r> {
             diagnostics,
             outcome,
             derived,
+            is_unfinished,
         }: &mut Assessment,
     ) {
         // Once a file's section has failed, its later ones would only report the consequences.
@@ -98,10 +103,18 @@ impl<'r> Planner<'r> {
                     && file
                         .names()
                         .any(|name| failed.contains(&*name.to_str_lossy()));
-                if follows_failure {
-                    self.check_names(file);
-                } else if let Err(problem) = self.run_section(file, &mut stats[self.section]) {
-                    self.problems.push(*problem);
+                if follows_failure || self.is_over_budget {
+                    self.check_names(file, false);
+                } else {
+                    let ran = self.run_section(file, &mut stats[self.section]);
+                    self.problems.extend(ran.err().map(|problem| *problem));
+                    if self.problems[problems_before..]
+                        .iter()
+                        .any(Diagnostic::is_error)
+                    {
+                        self.check_names(file, true);
+                    }
+                    self.check_budget();
                 }
                 if self.problems[problems_before..]
                     .iter()
@@ -113,7 +126,9 @@ impl<'r> Planner<'r> {
                 self.judged.clear();
                 self.section += 1;
             }
-            self.end_commit();
+            if !self.is_over_budget {
+                self.end_commit();
+            }
         }
         for slot in 0..self.overlay.slots.len() {
             if self.overlay.slots[slot].now.is_some()
@@ -124,7 +139,8 @@ impl<'r> Planner<'r> {
         }
         diagnostics.append(&mut self.problems);
         *derived = self.derived;
-        if !diagnostics.iter().any(Diagnostic::is_error) {
+        *is_unfinished = self.is_unfinished;
+        if !self.is_unfinished && !diagnostics.iter().any(Diagnostic::is_error) {
             let (changes, replacements) = self.overlay.finish();
             let prunes_folders = self
                 .patch
@@ -140,25 +156,51 @@ impl<'r> Planner<'r> {
         diagnostics.append(&mut self.objections);
     }
 
-    /// All that can be checked of a section that is not run.
-    fn check_names(&mut self, file: &FilePatch<'_>) {
+    /// All that can be checked of a section that is not run, or not to its end.
+    fn check_names(&mut self, file: &FilePatch<'_>, has_failed: bool) {
         for (name, access) in accesses(file) {
             match self.relative(name) {
-                Ok(path) => self.judge(file, &path, access),
+                Ok(path) => {
+                    let judged = self.judge(file, &path, access);
+                    self.problems.extend(judged.err().map(|problem| *problem));
+                }
+                Err(_) if has_failed => {}
                 Err(problem) => self.problems.push(*problem),
             }
         }
     }
 
-    fn judge(&mut self, file: &FilePatch<'_>, path: &[u8], access: Access) {
-        if let Some(gate) = self.settings.gate
-            && !self.judged.iter().any(|judged| judged == path)
-        {
+    /// Stops the planning once it holds more than the limit allows.
+    fn check_budget(&mut self) {
+        let limit = self.settings.limits.plan_bytes;
+        if self.overlay.held_bytes > limit && !self.is_over_budget {
+            (self.is_over_budget, self.is_unfinished) = (true, true);
+            if !self.settings.is_refused_anyway {
+                let why = format!(
+                    "the patch's files, before and after, are larger together than the limit of {limit} bytes"
+                );
+                self.problems
+                    .push(Diagnostic::new(Code::LimitExceeded, why).help("split the patch"));
+            }
+        }
+    }
+
+    /// A path that is out of bounds stops its section, so that no message can quote the file.
+    fn judge(&mut self, file: &FilePatch<'_>, path: &[u8], access: Access) -> Step<()> {
+        let Some(gate) = self.settings.gate else {
+            return Ok(());
+        };
+        if !self.judged.iter().any(|judged| judged == path) {
             self.judged.push(path.to_vec());
             let objections = gate.objections(path, access).into_iter();
             self.objections
                 .extend(objections.map(|problem| problem.at(file.span.clone())));
+            if let Some(problem) = gate.out_of_bounds(path, access) {
+                self.is_unfinished = true;
+                return Err(problem.into());
+            }
         }
+        Ok(())
     }
 
     /// Gives the problems from `start` on the section's place and path, where they have none.
@@ -195,6 +237,30 @@ impl<'r> Planner<'r> {
             .filter_map(|path| self.relative(path).ok())
             .map(Cow::into_owned)
             .collect();
+        // git sorts its entries, so a name's new spelling may come before the old. The file must be known by the old.
+        let is_arriving = |file: &&FilePatch<'_>| {
+            matches!(
+                file.operation,
+                Operation::Add | Operation::Move | Operation::Copy
+            )
+        };
+        if !self.leaving.is_empty() {
+            let arriving: HashSet<_> = files
+                .iter()
+                .filter(is_arriving)
+                .map(|file| path::folded(&file.path))
+                .collect();
+            for path in self
+                .leaving
+                .iter()
+                .filter(|path| arriving.contains(&path::folded(path)))
+            {
+                if self.overlay.held_bytes <= self.settings.limits.plan_bytes {
+                    // Its own section reports whatever is wrong with it.
+                    let _ = self.overlay.slot(path);
+                }
+            }
+        }
     }
 
     fn end_commit(&mut self) {
@@ -267,7 +333,27 @@ impl<'r> Planner<'r> {
             .resolve(&relative, last == LastName::Followed, view)
     }
 
-    /// The slot for `written`, which the gate judges before and after links are followed.
+    /// The resolved path for `written`, which the gate judges before and after links are followed.
+    fn admit(
+        &mut self,
+        file: &FilePatch<'_>,
+        written: &[u8],
+        last: LastName,
+        role: Role,
+    ) -> Step<Vec<u8>> {
+        let access = if role == Role::Original {
+            Access::Read
+        } else {
+            Access::Write
+        };
+        if self.settings.gate.is_some() {
+            self.judge(file, &self.relative(written)?, access)?;
+        }
+        let resolved = self.resolve(file, written, last, role)?;
+        self.judge(file, &resolved, access)?;
+        Ok(resolved)
+    }
+
     fn slot(
         &mut self,
         file: &FilePatch<'_>,
@@ -275,16 +361,7 @@ impl<'r> Planner<'r> {
         last: LastName,
         role: Role,
     ) -> Step<usize> {
-        let access = if role == Role::Original {
-            Access::Read
-        } else {
-            Access::Write
-        };
-        if self.settings.gate.is_some() {
-            self.judge(file, &self.relative(written)?, access);
-        }
-        let resolved = self.resolve(file, written, last, role)?;
-        self.judge(file, &resolved, access);
+        let resolved = self.admit(file, written, last, role)?;
         self.overlay.slot(&resolved)
     }
 
@@ -326,9 +403,14 @@ impl<'r> Planner<'r> {
         } else {
             LastName::Kept
         };
-        let slot = self.slot(file, &file.path, last, Role::Destination)?;
-        let is_leaving = self.leaving.contains(&*self.overlay.slots[slot].path)
-            && !self.set_aside.contains_key(&slot);
+        let resolved = self.admit(file, &file.path, last, Role::Destination)?;
+        let mut slot = self.overlay.slot(&resolved)?;
+        let known = &self.overlay.slots[slot];
+        let mut is_leaving =
+            self.leaving.contains(&*known.path) && !self.set_aside.contains_key(&slot);
+        if *known.path != *resolved && (known.now.is_none() || is_leaving) {
+            (slot, is_leaving) = (self.overlay.respell(&resolved), false);
+        }
         match self.overlay.slots[slot].now.clone() {
             Some(occupant) if is_leaving => {
                 self.set_aside.insert(slot, occupant);

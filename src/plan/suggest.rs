@@ -7,8 +7,10 @@ use bstr::ByteSlice;
 
 /// A large tree is sampled from the top down, so that a refusal stays quick.
 const MOST_ENTRIES: usize = 20_000;
-/// Comparing names is quadratic in their length, so a patch gets only so many comparisons.
-const MOST_COMPARISONS: usize = 200_000;
+/// Comparing names is quadratic in their length, so a patch gets only so many pairs of characters.
+const MOST_COMPARISONS: usize = 30_000_000;
+/// Looking at a name costs about as much as this many.
+const COST_OF_A_NAME: usize = 100;
 
 #[derive(Default)]
 pub(super) struct Suggester {
@@ -52,17 +54,23 @@ impl Suggester {
         let paths = self
             .paths
             .get_or_insert_with(|| tree.walk(b"", MOST_ENTRIES, false).unwrap_or_default());
-        self.comparisons += siblings.len() + paths.len() + 1;
         let name = name.to_str_lossy().to_lowercase();
+        let comparisons = &mut self.comparisons;
         let scored = siblings
             .iter()
             .chain(paths.iter())
             .filter(|path| *path != missing)
             .map(|path| {
-                let likeness = strsim::normalized_damerau_levenshtein(
-                    &name,
-                    &path::split(path).1.to_str_lossy().to_lowercase(),
-                );
+                let other = path::split(path).1.to_str_lossy().to_lowercase();
+                let is_too_unlike =
+                    5 * name.len().min(other.len()) < 3 * name.len().max(other.len());
+                *comparisons += COST_OF_A_NAME;
+                let likeness = if is_too_unlike || *comparisons > MOST_COMPARISONS {
+                    f64::from(name == other)
+                } else {
+                    *comparisons += name.len() * other.len();
+                    strsim::normalized_damerau_levenshtein(&name, &other)
+                };
                 let folders = path::names(path::split(path).0)
                     .rev()
                     .zip(path::names(folder).rev());

@@ -58,9 +58,14 @@ fn check_path(
         Ok(path) => path,
         Err(fault) => return vec![fault.diagnostic(written)],
     };
-    let mut problems = settings
-        .gate
-        .map_or(Vec::new(), |gate| gate.objections(&path, access));
+    let mut problems = Vec::new();
+    if let Some(gate) = settings.gate {
+        problems.extend(
+            gate.objections(&path, access)
+                .into_iter()
+                .chain(gate.out_of_bounds(&path, access)),
+        );
+    }
     if path::is_absolute(&path) && !has_root {
         let problem = Diagnostic::new(
             Code::AbsolutePath,

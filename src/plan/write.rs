@@ -11,30 +11,3 @@ impl MemoryTree {
             .map_err(|problem| plan.refusal(*problem))
     }
 }
-
-#[cfg(not(target_family = "wasm"))]
-mod disk {
-    use super::{Plan, Refusal};
-    use crate::tree::disk::{DiskTree, Manner};
-
-    impl DiskTree {
-        /// Makes the planned changes, or none. A file that changed since the plan was made is refused.
-        pub fn write(&self, plan: &Plan) -> Result<(), Refusal> {
-            self.write_plan(plan, false)
-        }
-
-        /// As [`write`](Self::write), and flushes files and folders, so that the same holds after a power cut.
-        pub fn write_synced(&self, plan: &Plan) -> Result<(), Refusal> {
-            self.write_plan(plan, true)
-        }
-
-        fn write_plan(&self, plan: &Plan, syncs: bool) -> Result<(), Refusal> {
-            let manner = Manner {
-                syncs,
-                prunes_folders: plan.outcome.prunes_folders,
-            };
-            self.replace(&plan.outcome.replacements, manner)
-                .map_err(|problem| plan.refusal(*problem))
-        }
-    }
-}

@@ -292,6 +292,7 @@ pub(super) fn tagged_calls(text: &[u8]) -> (Vec<ToolCall>, usize) {
 }
 
 /// The id of the call in one line of a log, if the line holds an edit. `Some(None)` if that has no id.
+#[cfg(feature = "cli")]
 pub(crate) fn logged_call(line: &[u8], settings: &Settings<'_>) -> Option<Option<Value>> {
     let patch = super::read(line, settings);
     let id = patch.calls.first().map(|call| call.sender.id.clone());

@@ -21,6 +21,7 @@ mod transcript;
 #[cfg(all(feature = "cli", unix))]
 pub(crate) mod windows;
 
+#[cfg(feature = "cli")]
 pub(crate) use json::logged_call;
 pub(crate) use progress::Progress;
 

@@ -84,7 +84,7 @@ codes! {
         "lint" edit!("");
     DialectSyntax "dialect_syntax" Error "The chosen dialect refuses this syntax, as the tool that it mirrors does."
         "lint --dialect codex" edit!("@@ one\n@@ twin\n-two\n+2\n");
-    InvalidPath "invalid_path" Error "A path is empty, too long, holds a NUL or runs into a loop of symbolic links."
+    InvalidPath "invalid_path" Error "A path is empty, too long, holds a NUL, runs into a loop of symbolic links, or has a name that hunkit or Windows reserves."
         "lint" v4a!("*** Add File: .\n+x\n");
     PathEscapesRoot "path_escapes_root" Error "A path leaves the root, by `..`, an absolute path or a symbolic link, or enters `.git`."
         "lint" v4a!("*** Add File: ../x\n+x\n");
@@ -112,7 +112,7 @@ codes! {
         "apply -R" v4a!("*** Delete File: f.txt\n");
     Unrepresentable "unrepresentable" Error "The target format cannot say this change. A warning with `--lossy`, which leaves that part out."
         "convert --to v4a" "diff --git a/f.txt b/f.txt\nold mode 100644\nnew mode 100755\n";
-    LimitExceeded "limit_exceeded" Error "The patch, a file, inflated binary data or JSON nesting is past its size limit."
+    LimitExceeded "limit_exceeded" Error "The patch, a file, all its files together, inflated binary data or JSON nesting is past its size limit."
         "lint --max-patch-bytes 20" edit!("@@\n-one\n+1\n");
     MaxFilesChangedExceeded "max_files_changed_exceeded" Error "The patch changes more files than the policy allows."
         "lint --max-files 1" v4a!("*** Add File: a\n+x\n*** Add File: b\n+x\n");
@@ -181,6 +181,8 @@ codes! {
     Repaired "repaired" Warning
         "`--repair` mended a slip. The field `repair` gives its kind, and what the patch and the file have."
         "lint --repair -C ." edit!("@@\n one\n\n twin\n-two\n+2\n");
+    Locked "locked" Error "Another writer held the folder for longer than the wait allows. Nothing was written. Exit 2." "" "Two agents apply patches to one folder, and the first is suspended in the middle of its write.\n";
+    Recovered "recovered" Warning "An earlier write had been killed, and was undone or finished first." "" "`hunkit apply` is killed while it replaces 600 files. The next one first puts the old files back.\n";
 }
 
 const EXAMPLE_FILES: &str = "f.txt holds the lines one, twin, two, twin; wide.txt is UTF-16; in a.py, f returns 1 and g returns 2";
@@ -214,13 +216,15 @@ impl Code {
         (self.entry().1, self.entry().2)
     }
 
+    #[cfg(feature = "cli")]
     pub(crate) fn is_from_policy(self) -> bool {
         (Code::MaxFilesChangedExceeded..=Code::ForbiddenText).contains(&self)
     }
 
     /// Whether the trouble lies outside the patch.
+    #[cfg(feature = "cli")]
     pub(crate) fn is_environmental(self) -> bool {
-        matches!(self, Code::IoError | Code::FileChanged)
+        matches!(self, Code::IoError | Code::FileChanged | Code::Locked)
     }
 }
 

@@ -19,11 +19,7 @@ fn state() -> &'static State {
             holders: Mutex::new(0),
         };
         #[cfg(unix)]
-        for signal in [
-            signal_hook::consts::SIGINT,
-            signal_hook::consts::SIGTERM,
-            signal_hook::consts::SIGHUP,
-        ] {
+        for signal in heeded_signals() {
             let _ = signal_hook::flag::register_conditional_default(signal, state.is_free.clone());
             let _ =
                 signal_hook::flag::register_usize(signal, state.pending.clone(), signal as usize);
@@ -53,4 +49,28 @@ pub(crate) fn deferring<T>(work: impl FnOnce() -> T) -> T {
     let result = work();
     adjust(-1);
     result
+}
+
+/// The interrupts that the process was not started to ignore, as by `nohup`. Only Linux says which those are.
+#[cfg(unix)]
+fn heeded_signals() -> impl Iterator<Item = i32> {
+    use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
+    let status = std::fs::read_to_string("/proc/self/status").unwrap_or_default();
+    let mask = status.lines().find_map(|line| line.strip_prefix("SigIgn:"));
+    let ignored = mask
+        .and_then(|mask| u64::from_str_radix(mask.trim(), 16).ok())
+        .unwrap_or(0);
+    [SIGINT, SIGTERM, SIGHUP]
+        .into_iter()
+        .filter(move |signal| ignored >> (signal - 1) & 1 == 0)
+}
+
+/// For a write, after which the process only reports and exits. No interrupt stops it from now on, and a limit on
+/// file sizes fails the write that meets it.
+pub(crate) fn hold_until_exit() {
+    let state = state();
+    *state.holders.lock().unwrap_or_else(PoisonError::into_inner) += 1;
+    state.is_free.store(false, SeqCst);
+    #[cfg(unix)]
+    let _ = signal_hook::flag::register(signal_hook::consts::SIGXFSZ, Arc::default());
 }

@@ -13,6 +13,8 @@ pub struct Limits {
     pub file_bytes: usize,
     /// All that the binary patches of one reply inflate to. Default: 256 MiB.
     pub binary_bytes: usize,
+    /// All the files that a plan holds, before and after. Default: 1 GiB. This one has no ceiling.
+    pub plan_bytes: usize,
     /// Nesting of JSON arrays and objects. Default: 64, and at most 127.
     pub json_depth: usize,
 }
@@ -23,6 +25,7 @@ impl Default for Limits {
             patch_bytes: 256 << 20,
             file_bytes: 256 << 20,
             binary_bytes: 256 << 20,
+            plan_bytes: 1 << 30,
             json_depth: 64,
         }
     }
@@ -35,6 +38,7 @@ impl Limits {
             patch_bytes: self.patch_bytes.min(CEILING),
             file_bytes: self.file_bytes.min(CEILING),
             binary_bytes: self.binary_bytes.min(CEILING),
+            plan_bytes: self.plan_bytes,
             json_depth: self.json_depth.min(127),
         }
     }

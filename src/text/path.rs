@@ -2,6 +2,7 @@
 
 use bstr::ByteSlice;
 use std::borrow::Cow;
+use unicode_normalization::UnicodeNormalization;
 
 /// A resolved path. One copy serves every list and table that names the file.
 pub(crate) type SharedPath = std::sync::Arc<[u8]>;
@@ -22,15 +23,86 @@ pub(crate) fn is_absolute(path: &[u8]) -> bool {
     matches!(path, [b'/', ..] | [b'A'..=b'Z' | b'a'..=b'z', b':', b'/' | b'\\', ..])
 }
 
-/// Also in the spellings that Windows and case-blind file systems take for `.git`.
+/// The record of a write in progress, in the root.
+pub(crate) const RECORD_NAME: &str = ".hunkit-journal";
+/// Begins the name of each file that a write stages or sets aside.
+pub(crate) const TEMPORARY_PREFIX: &str = ".hunkit-tmp-";
+
+/// The same for any two spellings that some file system takes for one name: letter case, Unicode forms, the
+/// characters that HFS+ ignores, and the trailing dots and spaces that Windows does.
+pub(crate) fn folded(name: &[u8]) -> String {
+    let is_ignored = |character: &char| matches!(character, '\u{200C}'..='\u{200F}' | '\u{202A}'..='\u{202E}' | '\u{206A}'..='\u{206F}' | '\u{FEFF}');
+    let kept: String = name
+        .chars()
+        .filter(|character| !is_ignored(character))
+        .nfd()
+        .collect();
+    kept.trim_end_matches(['.', ' '])
+        .to_uppercase()
+        .to_lowercase()
+}
+
+/// In any spelling that leads there, on NTFS by a stream's name or a backslash too.
 pub(crate) fn is_git_folder(name: &[u8]) -> bool {
-    matches!(name.first(), Some(b'.' | b'g' | b'G')) && {
-        let name = name
-            .split_str(":")
-            .next()
-            .unwrap_or(name)
-            .trim_end_with(|last| last == '.' || last == ' ');
-        name.eq_ignore_ascii_case(b".git") || name.eq_ignore_ascii_case(b"git~1")
+    let is_git = |part: &[u8]| {
+        let may_be = matches!(
+            part,
+            [b'.', b'g' | b'G' | 0x80..=0xFF, ..] | [b'g' | b'G' | 0x80..=0xFF, ..]
+        );
+        may_be
+            && matches!(
+                &*folded(part.split_str(":").next().unwrap_or(part)),
+                ".git" | "git~1"
+            )
+    };
+    name.split(|&byte| byte == b'\\').any(is_git)
+}
+
+/// Why a patch may not use this name in a path, if it may not.
+pub(crate) fn reserved(name: &[u8]) -> Option<PathFault> {
+    if is_git_folder(name) {
+        return Some(PathFault::EntersGit);
+    }
+    let may_be_ours = matches!(
+        name,
+        [b'.', b'h' | b'H' | 0x80..=0xFF, ..] | [0x80..=0xFF, ..]
+    );
+    let is_ours = may_be_ours
+        && [RECORD_NAME, TEMPORARY_PREFIX]
+            .iter()
+            .any(|ours| folded(name).starts_with(ours));
+    is_ours.then_some(PathFault::Invalid(
+        "has a name that hunkit keeps for its own files",
+    ))
+}
+
+/// Why Windows would take a name for something other than a file of that name.
+fn windows_fault(name: &[u8]) -> Option<&'static str> {
+    let stem = name
+        .split_str(".")
+        .next()
+        .unwrap_or(name)
+        .trim_ascii_end()
+        .to_ascii_uppercase();
+    let is_numbered = |port: &str| {
+        let number = stem.strip_prefix(port.as_bytes()).unwrap_or_default();
+        matches!(number, [b'1'..=b'9'] | [0xC2, 0xB9 | 0xB2 | 0xB3])
+    };
+    let is_device = matches!(
+        &stem[..],
+        b"CON" | b"PRN" | b"AUX" | b"NUL" | b"CONIN$" | b"CONOUT$"
+    );
+    if name
+        .iter()
+        .any(|byte| *byte < b' ' || b":<>\"|?*\\".contains(byte))
+    {
+        Some("holds a character that no file name can on Windows")
+    } else if matches!(name.last(), Some(b'.' | b' ')) && !matches!(name, b"." | b"..") {
+        Some("has a name that ends in a dot or a space, which Windows would drop")
+    } else if is_device || is_numbered("COM") || is_numbered("LPT") {
+        Some("has the name of a device on Windows")
+    } else {
+        None
     }
 }
 
@@ -41,7 +113,7 @@ pub(crate) fn normalize(path: &[u8]) -> Result<Cow<'_, [u8]>, PathFault> {
     {
         return Err(PathFault::Invalid("is too long"));
     }
-    if path.contains(&0) || (cfg!(windows) && path.contains(&b'\\')) {
+    if path.contains(&0) {
         return Err(PathFault::Invalid(
             "holds a character that no file name can",
         ));
@@ -78,8 +150,16 @@ pub(crate) fn checked<'a>(
     {
         path = Cow::Owned(inside.to_vec());
     }
-    if !is_absolute(&path) && names(&path).any(is_git_folder) {
-        return Err(PathFault::EntersGit);
+    if is_absolute(&path) {
+        return Ok(path);
+    }
+    if let Some(fault) = names(&path).find_map(reserved) {
+        return Err(fault);
+    }
+    if cfg!(windows)
+        && let Some(why) = names(&path).find_map(windows_fault)
+    {
+        return Err(PathFault::Invalid(why));
     }
     Ok(path)
 }
@@ -156,10 +236,42 @@ mod tests {
             "sub/.GIT/x",
             ".git. /x",
             "GIT~1/x",
+            ".g\u{200C}it/x",
+            "\u{FEFF}.git/x",
+            ".git::$INDEX_ALLOCATION/x",
+            "a\\.git\\config",
             "/mnt/data/.git/x",
         ] {
             assert_eq!(check(hidden), Err(PathFault::EntersGit), "{hidden}");
         }
         assert_eq!(check(".github/x"), Ok(".github/x".into()));
+        for ours in [
+            ".hunkit-journal",
+            "d/.HUNKIT-Journal.",
+            ".hun\u{212A}it-tmp-1-0",
+        ] {
+            assert!(matches!(check(ours), Err(PathFault::Invalid(_))), "{ours}");
+        }
+        assert!(check(".hunkit-policy.json").is_ok());
+    }
+
+    #[test]
+    fn names_that_windows_would_misread_are_known() {
+        for name in [
+            "a:b",
+            "a.",
+            "a ",
+            "NUL",
+            "con.txt",
+            "Com1.py",
+            "lpt\u{B2}",
+            "aux .c",
+            "a?",
+        ] {
+            assert!(windows_fault(name.as_bytes()).is_some(), "{name}");
+        }
+        for name in ["console.py", "com10", "null", ".a", "a b.c"] {
+            assert_eq!(windows_fault(name.as_bytes()), None, "{name}");
+        }
     }
 }

@@ -12,8 +12,16 @@ pub struct File {
     pub(crate) content: Content,
     pub(crate) mode: Mode,
     pub(crate) owner: Option<Owner>,
-    /// The device and the number under which a disk knows the file, however its path is spelled.
-    pub(crate) identity: Option<(u64, u64)>,
+    pub(crate) identity: Option<Identity>,
+}
+
+/// How a disk knows a file, however its path is spelled.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Identity {
+    /// The device, and the file's number on it.
+    pub number: (u64, u64),
+    /// Whether it has no other hard link.
+    pub has_one_name: bool,
 }
 
 /// What Unix keeps about a file beyond its content.

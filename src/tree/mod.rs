@@ -113,3 +113,18 @@ pub(crate) fn read_within(tree: &dyn Tree, path: &[u8], limit: usize) -> io::Res
         file => Ok(file),
     }
 }
+
+/// Whether two paths that lead to one file are spellings of one name, and not hard links, which are edited apart.
+pub(crate) fn are_one_entry(tree: &dyn Tree, a: &[u8], b: &[u8], identity: file::Identity) -> bool {
+    let folded = |path| path::names(path).map(path::folded);
+    let is_listed = |folder: &[u8], name: &[u8]| {
+        tree.list(folder)
+            .is_ok_and(|names| names.iter().any(|listed| listed == name))
+    };
+    let are_apart = |(a, b): (&[u8], &[u8])| {
+        let ((folder, a), (_, b)) = (path::split(a), path::split(b));
+        a != b && is_listed(folder, a) && is_listed(folder, b)
+    };
+    let steps = |path| path::ancestors(path).chain([path]);
+    identity.has_one_name || (folded(a).eq(folded(b)) && !steps(a).zip(steps(b)).any(are_apart))
+}

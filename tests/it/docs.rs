@@ -2,9 +2,9 @@
 
 use crate::support::{Folder, HUNKIT, json_codes, project, run};
 use hunkit::Code;
-use std::collections::BTreeMap;
+
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 fn page(path: &str) -> String {
     fs::read_to_string(project(path)).unwrap()
@@ -88,74 +88,4 @@ fn the_readmes_commands_print_what_it_shows() {
             assert_eq!(ran.text().trim_end(), shown.trim_end(), "{command}")
         }
     }
-}
-
-fn sources(path: &Path) -> Vec<PathBuf> {
-    match fs::read_dir(path) {
-        Ok(entries) => entries
-            .flat_map(|entry| sources(&entry.unwrap().path()))
-            .collect(),
-        Err(_) => vec![path.into()],
-    }
-}
-
-#[test]
-fn modules_import_only_from_earlier_layers() {
-    let architecture = page("docs/architecture.md");
-    let rows = architecture
-        .lines()
-        .filter(|line| line.starts_with("| `"))
-        .map(|row| row.split('|').nth(1).unwrap());
-    let layers: BTreeMap<_, _> = rows
-        .enumerate()
-        .flat_map(|(layer, names)| {
-            names
-                .split('`')
-                .skip(1)
-                .step_by(2)
-                .map(move |name| (name, layer))
-        })
-        .collect();
-    let (root, mut faults) = (project("src"), Vec::new());
-    for file in sources(&root).iter().filter(|file| {
-        file.extension().is_some_and(|extension| extension == "rs") && !file.ends_with("tests.rs")
-    }) {
-        let module = file
-            .strip_prefix(&root)
-            .unwrap()
-            .iter()
-            .next()
-            .unwrap()
-            .to_str()
-            .unwrap()
-            .trim_end_matches(".rs");
-        if matches!(module, "lib" | "main" | "cli" | "internals") {
-            continue;
-        }
-        let code: String = fs::read_to_string(file)
-            .unwrap()
-            .lines()
-            .filter(|line| !line.trim().starts_with("//"))
-            .collect();
-        for rest in code.split("crate::").skip(1) {
-            let list = rest.strip_prefix('{').map_or(vec![rest], |list| {
-                list.split('}').next().unwrap().split(',').collect()
-            });
-            for used in list.iter().map(|name| {
-                name.trim()
-                    .split(|each: char| !each.is_alphanumeric() && each != '_')
-                    .next()
-                    .unwrap()
-            }) {
-                if used != module
-                    && layers
-                        .get(used)
-                        .is_none_or(|layer| *layer >= layers[module])
-                {
-                    faults.push(format!("{} uses {used}", file.display()));
-                }
-            }
-        }
-    }
-    assert_eq!(faults, Vec::<String>::new());
 }

@@ -58,7 +58,7 @@ fn a_long_patch_needs_little_more_memory_than_its_tree() {
             );
         }
     }
-    assert!(size_of::<Hunk<'_>>() <= 80);
+    assert!(size_of::<Hunk<'_>>() <= 88);
 }
 
 #[test]

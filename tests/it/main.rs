@@ -11,6 +11,7 @@ mod docs;
 mod fast_path;
 mod fuzz_command;
 mod invariants;
+mod layers;
 mod linting;
 mod placing;
 mod properties;

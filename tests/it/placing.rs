@@ -64,7 +64,7 @@ fn a_match_that_the_anchor_may_not_mean_warns() {
             &TWINS.replacen("180", "180 ", 1),
             &v4a(&format!("@@ def warm():\n{change}"))
         ),
-        [AmbiguousMatch]
+        [LooseMatch]
     );
     assert_eq!(
         warnings(

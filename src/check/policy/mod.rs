@@ -16,6 +16,7 @@ use regex::bytes::Regex;
 use serde::Deserialize;
 use std::ops::Range;
 use std::sync::Arc;
+use unicode_normalization::UnicodeNormalization;
 
 /// A policy could not be read.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -90,6 +91,8 @@ struct Glob {
     matcher: GlobMatcher,
     /// Whether a match on a folder takes in all below it.
     covers_folders: bool,
+    /// Whether other spellings of a name match, which some file systems take for the same.
+    folds: bool,
 }
 
 impl Glob {
@@ -103,6 +106,11 @@ impl Glob {
         } else {
             relative.into()
         };
+        let full = if forbids {
+            folded(full.as_bytes())
+        } else {
+            full
+        };
         let glob = GlobBuilder::new(&full)
             .literal_separator(true)
             .case_insensitive(forbids)
@@ -111,13 +119,28 @@ impl Glob {
         Ok(Self {
             matcher: glob.compile_matcher(),
             covers_folders: forbids || is_literal || pattern.ends_with('/'),
+            folds: forbids,
         })
     }
 
     fn matches(&self, path: &[u8]) -> bool {
+        let respelled = self.folds.then(|| folded(path));
+        let path = respelled.as_ref().map_or(path, String::as_bytes);
         let is_match = |path: &[u8]| self.matcher.is_match(path.to_path_lossy());
         is_match(path) || (self.covers_folders && path::ancestors(path).any(is_match))
     }
+}
+
+/// ASCII is left to the glob, whose classes and trailing dots must stay as they are.
+fn folded(path: &[u8]) -> String {
+    let name = |name: &[u8]| {
+        if name.is_ascii() {
+            name.to_str_lossy().into_owned()
+        } else {
+            path::folded(name).nfc().collect()
+        }
+    };
+    path::names(path).map(name).collect::<Vec<_>>().join("/")
 }
 
 impl Default for Policy {
@@ -247,6 +270,21 @@ impl Policy {
         !self.allow_tests_edit || !self.allow_deps_edit || self.patterns.is_some()
     }
 
+    /// Whether the patch's own lines already show that it is too large.
+    pub(crate) fn is_exceeded_by(&self, patch: &Patch<'_>) -> bool {
+        let lines = || {
+            patch
+                .files
+                .iter()
+                .flat_map(|file| [file.added(), file.removed()])
+                .flatten()
+                .sum::<usize>()
+        };
+        self.max_files_changed
+            .is_some_and(|most| count::distinct_paths(&patch.files) > most)
+            || self.max_lines_changed.is_some_and(|most| lines() > most)
+    }
+
     /// Judges the counts and the added text.
     pub(crate) fn check_content(&self, patch: &Patch<'_>, assessed: &mut Assessment) {
         let Assessment {
@@ -343,37 +381,53 @@ impl Policy {
     }
 }
 
+fn matches_any(globs: &[Glob], path: &[u8]) -> bool {
+    globs.iter().any(|glob| glob.matches(path))
+}
+
+fn objection(code: Code, why: &str, path: &[u8]) -> Diagnostic {
+    Diagnostic::new(code, why)
+        .in_file(path)
+        .help("leave this file out of the patch")
+}
+
 impl Gate for Policy {
     fn objections(&self, path: &[u8], access: Access) -> Vec<Diagnostic> {
-        let patterns = self.patterns();
-        let is_in = |globs: &[Glob]| globs.iter().any(|glob| glob.matches(path));
-        let mut problems = Vec::new();
-        let mut refuse = |code, why: &str| {
-            problems.push(
-                Diagnostic::new(code, why)
-                    .in_file(path)
-                    .help("leave this file out of the patch"),
-            )
-        };
-        let is_written = access == Access::Write;
-        if is_written && !self.allow_tests_edit && (kinds::is_test(path) || is_in(&patterns.tests))
-        {
-            refuse(Code::TestsEditNotAllowed, "tests may not be changed");
+        let (patterns, mut problems) = (self.patterns(), Vec::new());
+        if access == Access::Read {
+            return problems;
         }
-        if is_written
-            && !self.allow_deps_edit
-            && (kinds::is_dependency_file(path) || is_in(&patterns.deps))
+        if !self.allow_tests_edit && (kinds::is_test(path) || matches_any(&patterns.tests, path)) {
+            problems.push(objection(
+                Code::TestsEditNotAllowed,
+                "tests may not be changed",
+                path,
+            ));
+        }
+        if !self.allow_deps_edit
+            && (kinds::is_dependency_file(path) || matches_any(&patterns.deps, path))
         {
-            refuse(
+            problems.push(objection(
                 Code::DepsEditNotAllowed,
                 "dependency files may not be changed",
-            );
-        }
-        if is_in(&patterns.deny) {
-            refuse(Code::OutOfScope, "the path is denied");
-        } else if is_written && !patterns.allow.is_empty() && !is_in(&patterns.allow) {
-            refuse(Code::OutOfScope, "the path is not among those allowed");
+                path,
+            ));
         }
         problems
+    }
+
+    fn out_of_bounds(&self, path: &[u8], access: Access) -> Option<Diagnostic> {
+        let Patterns { allow, deny, .. } = self.patterns();
+        if matches_any(deny, path) {
+            Some(objection(Code::OutOfScope, "the path is denied", path))
+        } else if access == Access::Write && !allow.is_empty() && !matches_any(allow, path) {
+            Some(objection(
+                Code::OutOfScope,
+                "the path is not among those allowed",
+                path,
+            ))
+        } else {
+            None
+        }
     }
 }

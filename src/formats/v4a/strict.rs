@@ -4,7 +4,9 @@
 
 use super::grammar::Rule;
 use super::{ADD, BEGIN, DELETE, END, END_OF_FILE, MOVE, UPDATE, skeleton};
-use crate::patch::{Dialect, Envelope, Patch};
+#[cfg(feature = "cli")]
+use crate::patch::Patch;
+use crate::patch::{Dialect, Envelope};
 use crate::report::{Code, Diagnostic};
 use crate::text::{
     count_lines, is_blank, line_at, lines_from, previous_line, printable, shown, trim, trim_end,

@@ -1,15 +1,26 @@
 //! A folder on disk, read through a handle that the kernel keeps every access inside.
 
+mod lock;
+mod reach;
+mod record;
+mod recover;
+mod steps;
 mod sys;
+#[cfg(all(test, unix))]
+mod tests;
 mod write;
 
-pub(crate) use write::Manner;
+pub(crate) use lock::Held;
+pub(crate) use recover::{recover, sweep};
+pub(crate) use write::{Manner, replace};
 
-use super::file::Owner;
+use super::file::{Identity, Owner};
 use super::{File, Kind, Tree};
 use crate::patch::Mode;
+use crate::report::{Code, Diagnostic};
 use crate::text::path;
 use bstr::ByteSlice;
+use cap_fs_ext::{FollowSymlinks, OpenOptionsFollowExt, OpenOptionsSyncExt};
 use cap_std::fs::{Dir, Metadata, OpenOptions};
 use std::borrow::Cow;
 use std::io::{self, Read};
@@ -35,11 +46,7 @@ impl DiskTree {
     /// Opens a regular file. Whatever else has taken its place, this neither blocks nor follows a link.
     pub(crate) fn open_file(&self, path: &[u8]) -> io::Result<(cap_std::fs::File, Metadata)> {
         let mut options = OpenOptions::new();
-        #[cfg(unix)]
-        cap_std::fs::OpenOptionsExt::custom_flags(
-            &mut options,
-            (rustix::fs::OFlags::NONBLOCK | rustix::fs::OFlags::NOFOLLOW).bits() as i32,
-        );
+        options.follow(FollowSymlinks::No).nonblock(true);
         let file = self.dir.open_with(os_path(path), options.read(true))?;
         let metadata = file.metadata()?;
         if metadata.is_file() {
@@ -72,6 +79,47 @@ impl DiskTree {
             let _ = metadata;
             (Mode::File, None)
         }
+    }
+}
+
+type Written<T> = Result<T, Box<Diagnostic>>;
+
+/// Names the cause of a failed write in terms of what the user can do about it.
+fn failed(path: &[u8]) -> impl Fn(io::Error) -> Box<Diagnostic> {
+    move |error| {
+        let cannot = |cause: &str| {
+            Diagnostic::new(
+                Code::IoError,
+                format!("cannot write the file: {cause}{error}"),
+            )
+        };
+        let problem = match error.kind() {
+            io::ErrorKind::AlreadyExists | io::ErrorKind::DirectoryNotEmpty => Diagnostic::new(
+                Code::FileChanged,
+                "a file has appeared in this one's way, or the file system takes two of the patch's names for one",
+            ),
+            io::ErrorKind::ResourceBusy => cannot(
+                "it is a mount point, such as a bind-mounted file, which no rename can replace: ",
+            )
+            .help("mount the folder that holds the file, and not the file itself"),
+            io::ErrorKind::CrossesDevices => {
+                cannot("it cannot be renamed across a mount or an overlay's layers: ")
+            }
+            io::ErrorKind::FileTooLarge => {
+                cannot("it is past the limit on file sizes (`ulimit -f`): ")
+            }
+            _ => cannot(""),
+        };
+        problem.in_file(path).into()
+    }
+}
+
+/// On Windows, only the metadata of an open file has these numbers.
+fn identity(metadata: &Metadata) -> Identity {
+    use cap_fs_ext::MetadataExt;
+    Identity {
+        number: (metadata.dev(), metadata.ino()),
+        has_one_name: metadata.nlink() == 1,
     }
 }
 
@@ -124,10 +172,12 @@ impl Tree for DiskTree {
                     .dir
                     .read_link_contents(os_path(path))
                     .map_err(|_| error)?;
-                return Ok(Some(File::new(
-                    target.into_os_string().into_encoded_bytes(),
-                    Mode::Symlink,
-                )));
+                let link = File::new(target.into_os_string().into_encoded_bytes(), Mode::Symlink);
+                let metadata = self.dir.symlink_metadata(os_path(path))?;
+                return Ok(Some(File {
+                    identity: cfg!(unix).then(|| identity(&metadata)),
+                    ..link
+                }));
             }
         };
         let mut content = Vec::new();
@@ -135,7 +185,7 @@ impl Tree for DiskTree {
             content.reserve_exact(metadata.len() as usize + 1);
             // The standard file reads into memory that it need not clear first.
             file.into_std()
-                .take(limit as u64 + 1)
+                .take((limit as u64).saturating_add(1))
                 .read_to_end(&mut content)?;
         }
         if metadata.len().max(content.len() as u64) > limit as u64 {
@@ -144,6 +194,7 @@ impl Tree for DiskTree {
         let (mode, owner) = Self::describe(&metadata);
         Ok(Some(File {
             owner,
+            identity: Some(identity(&metadata)),
             ..File::new(content, mode)
         }))
     }

@@ -73,9 +73,29 @@ pub(super) fn rename_to_new(dir: &Dir, from: &[u8], to: &[u8]) -> io::Result<()>
     }
 }
 
+pub(super) fn remove_if_there(dir: &Dir, path: &[u8]) -> io::Result<()> {
+    match dir.remove_file(os_path(path)) {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(()),
+        removed => removed,
+    }
+}
+
+pub(super) fn is_read_only(error: &io::Error) -> bool {
+    matches!(
+        error.kind(),
+        io::ErrorKind::PermissionDenied | io::ErrorKind::ReadOnlyFilesystem
+    )
+}
+
+/// A second name for a file or link; where the file system has no hard links, a copy.
 pub(super) fn duplicate(dir: &Dir, from: &[u8], to: &[u8]) -> io::Result<()> {
-    dir.hard_link(os_path(from), dir, os_path(to))
-        .or_else(|_| dir.copy(os_path(from), dir, os_path(to)).map(drop))
+    if dir.hard_link(os_path(from), dir, os_path(to)).is_ok() {
+        return Ok(());
+    }
+    match dir.read_link_contents(os_path(from)) {
+        Ok(target) => link(dir, target.as_os_str().as_encoded_bytes(), to),
+        Err(_) => dir.copy(os_path(from), dir, os_path(to)).map(drop),
+    }
 }
 
 pub(super) fn link(dir: &Dir, target: &[u8], path: &[u8]) -> io::Result<()> {

@@ -1,17 +1,16 @@
 //! Writes a plan to disk, all of it or none.
 //!
-//! Every new file is staged beside its target first. Then the old files are checked to be as they were read,
-//! and only then is anything renamed. Each step leaves a note of how to undo it, and old files are kept under
-//! a temporary name until the last step has succeeded.
+//! The steps are worked out and recorded, every new file is staged under a temporary name, and the old files are
+//! checked to be as they were read. Only then is anything renamed. Old files are kept until the last step has
+//! succeeded. A failure is undone by the same code as a kill.
 
-use super::{DiskTree, os_path, sys};
+use super::record::{self, Action, Fingerprint, Marker, Phase, Record};
+use super::{DiskTree, Written, failed, os_path, steps, sys};
 use crate::patch::Mode;
-use crate::report::{Code, Diagnostic};
-use crate::text::path;
-use crate::tree::{File, Kind, Replacement, Tree, changed_since_read};
+use crate::text::path::{self, RECORD_NAME};
+use crate::tree::{File, Kind, Replacement, Tree};
 use foldhash::HashSet;
-use std::io::{self, Read};
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::io;
 
 #[derive(Clone, Copy)]
 pub(crate) struct Manner {
@@ -19,297 +18,217 @@ pub(crate) struct Manner {
     pub prunes_folders: bool,
 }
 
-impl DiskTree {
-    pub(crate) fn replace(&self, replacements: &[Replacement], manner: Manner) -> Written<()> {
-        Writer::new(self, manner.syncs, &mut || Ok(())).write(replacements, manner)
+/// Called before every change to the disk, so that tests can fail or stop at any one of them.
+pub(super) type Hook<'h> = &'h mut dyn FnMut() -> io::Result<()>;
+
+/// A write that is under way, or was.
+pub(super) struct Transaction<'t> {
+    pub tree: &'t DiskTree,
+    pub record: Record,
+    pub phase: Phase,
+    pub marker: Option<Marker>,
+    pub hook: Hook<'t>,
+}
+
+/// The caller must hold the lock.
+pub(crate) fn replace(
+    tree: &DiskTree,
+    replacements: &[Replacement],
+    manner: Manner,
+) -> Written<()> {
+    replace_with(tree, replacements, manner, &mut || Ok(()))
+}
+
+pub(super) fn replace_with(
+    tree: &DiskTree,
+    replacements: &[Replacement],
+    manner: Manner,
+    hook: Hook<'_>,
+) -> Written<()> {
+    // One rename is all or nothing by itself, unless a flush can still fail after it.
+    let is_one_file = replacements.len() <= 1 && !manner.syncs;
+    let fingerprint: fn(&File) -> _ = if is_one_file {
+        |_| Fingerprint::UNKNOWN
+    } else {
+        Fingerprint::of
+    };
+    let (steps, files): (Vec<_>, Vec<_>) = steps::between(tree, replacements, fingerprint)?
+        .into_iter()
+        .unzip();
+    let mut transaction = Transaction {
+        tree,
+        record: Record::new(steps, manner.prunes_folders, is_one_file),
+        phase: Phase::Staging,
+        marker: None,
+        hook,
+    };
+    let begun = if is_one_file {
+        Ok(())
+    } else {
+        transaction.begin(manner.syncs)
+    };
+    match begun.and_then(|()| transaction.run(replacements, &files, manner.syncs)) {
+        Ok(()) => {
+            // The new tree is whole by now, so a failure to tidy up is no reason to undo it.
+            let _ = transaction.tidy();
+            Ok(())
+        }
+        Err(mut problem) => {
+            match transaction.roll_back() {
+                Ok(left) => left
+                    .iter()
+                    .for_each(|note| problem.message += &format!("; {note}")),
+                Err(error) => {
+                    problem.message += &format!(
+                        "; undoing the write failed too ({error}), so run `hunkit recover`"
+                    )
+                }
+            }
+            Err(problem)
+        }
     }
 }
 
-enum Undo {
-    Remove(Vec<u8>),
-    RemoveFolder(Vec<u8>),
-    /// Rename the first path to the second.
-    Restore(Vec<u8>, Vec<u8>),
-}
-
-type Written<T> = Result<T, Box<Diagnostic>>;
-
-struct Writer<'w> {
-    tree: &'w DiskTree,
-    syncs: bool,
-    /// Called before every step, so that tests can fail any one of them.
-    before_step: &'w mut dyn FnMut() -> io::Result<()>,
-    undo: Vec<Undo>,
-    /// Old files and folders under their temporary names.
-    backups: Vec<(Vec<u8>, Kind)>,
-    /// Folders known to exist.
-    folders: HashSet<Vec<u8>>,
-}
-
-fn failed(path: &[u8]) -> impl Fn(io::Error) -> Box<Diagnostic> {
-    move |error| {
-        Diagnostic::new(Code::IoError, format!("cannot write the file: {error}"))
-            .in_file(path)
-            .into()
+impl Transaction<'_> {
+    fn begin(&mut self, syncs: bool) -> Written<()> {
+        let failed = failed(RECORD_NAME.as_bytes());
+        (self.hook)().map_err(&failed)?;
+        let marker = match Marker::create(self.tree, syncs) {
+            Ok(marker) => self.marker.insert(marker),
+            // The files' own folders may be writable where the root is not.
+            Err(error) if sys::is_read_only(&error) => return Ok(()),
+            Err(error) => return Err(failed(error)),
+        };
+        (self.hook)()
+            .and_then(|()| marker.begin(&self.record))
+            .map_err(failed)
     }
-}
 
-fn temporary_name(folder: &[u8]) -> Vec<u8> {
-    static COUNTER: AtomicU64 = AtomicU64::new(0);
-    let time = std::time::UNIX_EPOCH
-        .elapsed()
-        .map_or(0, |time| time.subsec_nanos());
-    let name = format!(
-        ".hunkit-{:x}-{time:x}-{:x}",
-        std::process::id(),
-        COUNTER.fetch_add(1, Ordering::Relaxed)
-    );
-    path::join(folder, name.as_bytes())
-}
+    pub fn enter(&mut self, phase: Phase) -> io::Result<()> {
+        if let Some(marker) = &mut self.marker {
+            (self.hook)()?;
+            marker.mark(phase)?;
+        }
+        self.phase = phase;
+        Ok(())
+    }
 
-impl<'w> Writer<'w> {
-    fn new(
-        tree: &'w DiskTree,
+    fn run(
+        &mut self,
+        replacements: &[Replacement],
+        files: &[Option<&File>],
         syncs: bool,
-        before_step: &'w mut dyn FnMut() -> io::Result<()>,
-    ) -> Self {
-        Self {
-            tree,
-            syncs,
-            before_step,
-            undo: Vec::new(),
-            backups: Vec::new(),
-            folders: HashSet::default(),
+    ) -> Written<()> {
+        for (index, file) in files.iter().enumerate() {
+            if let Some(file) = file {
+                let staged = self.stage(index, file, syncs);
+                staged.map_err(failed(&self.record.steps[index].path))?;
+            }
         }
+        self.pass_on(Phase::Swapping, syncs, |tree| {
+            steps::verify(tree, replacements)
+        })?;
+        for index in 0..files.len() {
+            let taken = self.take(index);
+            taken.map_err(failed(&self.record.steps[index].path))?;
+        }
+        self.pass_on(Phase::Finished, syncs, |_| Ok(()))
     }
 
-    fn write(mut self, replacements: &[Replacement], manner: Manner) -> Written<()> {
-        if let Err(mut problem) = self.run(replacements) {
-            problem.message += &self.roll_back();
-            return Err(problem);
+    /// Enters the next phase once all that was done in this one is on the disk, and `check` holds.
+    fn pass_on(
+        &mut self,
+        next: Phase,
+        syncs: bool,
+        check: impl Fn(&DiskTree) -> Written<()>,
+    ) -> Written<()> {
+        let failed = failed(RECORD_NAME.as_bytes());
+        if syncs {
+            self.sync_folders().map_err(&failed)?;
         }
-        // The new tree is whole by now, so a failure to tidy up is no reason to undo it.
-        let dir = &self.tree.dir;
-        for (backup, kind) in &self.backups {
-            let _ = if *kind == Kind::Folder {
-                dir.remove_dir_all(os_path(backup))
-            } else {
-                dir.remove_file(os_path(backup))
-            };
-        }
-        for removed in replacements
-            .iter()
-            .filter(|each| manner.prunes_folders && each.after.is_none())
-        {
-            let _ = path::ancestors(&removed.path)
-                .rev()
-                .try_for_each(|folder| dir.remove_dir(os_path(folder)));
-        }
-        Ok(())
+        check(self.tree)?;
+        self.enter(next).map_err(failed)
     }
 
-    fn run(&mut self, replacements: &[Replacement]) -> Written<()> {
-        let mut staged = Vec::new();
-        for each in replacements {
-            if let Some(file) = &each.after {
-                staged.push((
-                    each,
-                    self.stage(&each.path, file).map_err(failed(&each.path))?,
-                ));
-            }
-        }
-        let removed: HashSet<&[u8]> = replacements
+    pub fn sync_folders(&mut self) -> io::Result<()> {
+        let above = self
+            .record
+            .steps
             .iter()
-            .filter(|each| each.after.is_none())
-            .map(|each| &each.path[..])
-            .collect();
-        let mut replaced_folders = HashSet::default();
-        for each in replacements {
-            if self.verify(each, &removed)? == Kind::Folder {
-                replaced_folders.insert(&each.path[..]);
-            }
-        }
-        // What stands in a new file's way goes first. Other removals go last, so a kill never loses a moved file.
-        let needed: HashSet<&[u8]> = staged
-            .iter()
-            .flat_map(|(each, _)| path::ancestors(&each.path))
-            .collect();
-        let removals = replacements
-            .iter()
-            .filter(|each| each.after.is_none())
-            .map(|each| &each.path[..]);
-        let (early, late): (Vec<_>, Vec<_>) = removals.partition(|path| needed.contains(path));
-        early
-            .iter()
-            .try_for_each(|path| self.set_aside(path, Kind::File).map_err(failed(path)))?;
-        for (each, temporary) in staged {
-            if replaced_folders.contains(&each.path[..]) {
-                self.set_aside(&each.path, Kind::Folder)
-                    .map_err(failed(&each.path))?;
-            }
-            self.install(each, temporary).map_err(failed(&each.path))?;
-        }
-        for path in late
-            .iter()
-            .filter(|path| !path::ancestors(path).any(|folder| replaced_folders.contains(folder)))
-        {
-            self.set_aside(path, Kind::File).map_err(failed(path))?;
-        }
-        if self.syncs {
-            let folders: HashSet<&[u8]> = replacements
-                .iter()
-                .flat_map(|each| path::ancestors(&each.path))
-                .chain([&b""[..]])
-                .collect();
-            for folder in folders {
-                (self.before_step)()
-                    .and_then(|()| sys::sync_folder(self.tree, folder))
-                    .map_err(failed(folder))?;
-            }
-        }
-        Ok(())
+            .flat_map(|step| path::ancestors(&step.path));
+        let folders: HashSet<&[u8]> = above.chain([&b""[..]]).collect();
+        (self.hook)()?;
+        folders
+            .into_iter()
+            .try_for_each(|folder| sys::sync_folder(self.tree, folder))
     }
 
-    /// The innermost folder above `path` that exists.
-    fn existing_folder<'p>(&mut self, path: &'p [u8]) -> io::Result<&'p [u8]> {
-        let mut existing = &b""[..];
-        for folder in path::ancestors(path) {
-            if !self.folders.contains(folder) {
-                if self.tree.kind(folder)? != Kind::Folder {
-                    break;
-                }
-                self.folders.insert(folder.to_vec());
-            }
-            existing = folder;
-        }
-        Ok(existing)
-    }
-
-    fn stage(&mut self, path: &[u8], file: &File) -> io::Result<Vec<u8>> {
-        let temporary = temporary_name(self.existing_folder(path)?);
-        (self.before_step)()?;
+    fn stage(&mut self, index: usize, file: &File, syncs: bool) -> io::Result<()> {
+        let (dir, temporary) = (&self.tree.dir, self.record.temporary(index));
+        (self.hook)()?;
         if file.mode == Mode::Symlink {
-            sys::link(&self.tree.dir, &file.content, &temporary)?;
-            self.undo.push(Undo::Remove(temporary.clone()));
-        } else {
-            let handle = sys::create(&self.tree.dir, &temporary, file)?;
-            self.undo.push(Undo::Remove(temporary.clone()));
-            (self.before_step)()?;
-            sys::fill(handle, file, self.syncs)?;
+            return sys::link(dir, &file.content, &temporary);
         }
-        Ok(temporary)
+        let handle = sys::create(dir, &temporary, file)?;
+        (self.hook)()?;
+        sys::fill(handle, file, syncs)
     }
 
-    /// Checks that the path holds what the plan found there. Returns `Folder` if that is a folder to replace.
-    fn verify(&mut self, each: &Replacement, removed: &HashSet<&[u8]>) -> Written<Kind> {
-        let (path, failed) = (&each.path[..], failed(&each.path));
-        (self.before_step)().map_err(&failed)?;
-        let parent = self.existing_folder(path).map_err(&failed)?;
-        let is_reachable = parent.len() == path::split(path).0.len();
-        let kind = if is_reachable {
-            self.tree.kind(path).map_err(&failed)?
-        } else {
-            Kind::Missing
-        };
-        let is_unchanged = match (&each.before, kind) {
-            (None, Kind::Missing) => true,
-            (None, Kind::Folder) => {
-                let inside = self.tree.walk(path, usize::MAX, true).map_err(&failed)?;
-                !inside.is_empty() && inside.iter().all(|inner| removed.contains(&inner[..]))
-            }
-            (Some(before), Kind::Link) => self
-                .tree
-                .read(path, usize::MAX)
-                .map_err(&failed)?
-                .is_some_and(|link| link.is_same(before)),
-            (Some(before), Kind::File) => self.holds(path, before).map_err(&failed)?,
-            _ => false,
-        };
-        if is_unchanged {
-            Ok(kind)
-        } else {
-            Err(changed_since_read(path).into())
-        }
-    }
-
-    /// Compares content, because timestamps are too coarse to show a quick edit.
-    fn holds(&self, path: &[u8], expected: &File) -> io::Result<bool> {
-        let (mut file, metadata) = self.tree.open_file(path)?;
-        if metadata.len() != expected.content.len() as u64
-            || DiskTree::describe(&metadata).0 != expected.mode
-        {
-            return Ok(false);
-        }
-        let mut buffer = vec![0; expected.content.len().min(64 << 10)];
-        for chunk in expected.content.chunks(64 << 10) {
-            file.read_exact(&mut buffer[..chunk.len()])?;
-            if buffer[..chunk.len()] != *chunk {
-                return Ok(false);
+    pub fn take(&mut self, index: usize) -> io::Result<()> {
+        let (dir, temporary) = (&self.tree.dir, self.record.temporary(index));
+        let step = &self.record.steps[index];
+        let path = &step.path[..];
+        (self.hook)()?;
+        match step.action {
+            Action::Remove { .. } => sys::rename(dir, path, &temporary),
+            Action::RemoveFolder => dir.remove_dir(os_path(path)),
+            Action::MakeFolder => match dir.create_dir(os_path(path)) {
+                // An earlier step may have made it under another spelling.
+                Err(_) if self.tree.kind(path)? == Kind::Folder => Ok(()),
+                made => made,
+            },
+            Action::Create { .. } => sys::rename_to_new(dir, &temporary, path),
+            Action::Replace { old, new } => {
+                // Of two files with the same content, nothing would show afterwards which is which.
+                let can_tell_apart = old != new || old == Fingerprint::UNKNOWN;
+                if can_tell_apart && sys::exchange(dir, &temporary, path)? {
+                    return Ok(());
+                }
+                sys::duplicate(dir, path, &self.record.spare(index))?;
+                (self.hook)()?;
+                sys::rename(dir, &temporary, path)
             }
         }
-        Ok(true)
     }
 
-    fn set_aside(&mut self, path: &[u8], kind: Kind) -> io::Result<()> {
-        (self.before_step)()?;
-        let backup = temporary_name(path::split(path).0);
-        sys::rename(&self.tree.dir, path, &backup)?;
-        self.keep(backup, path, kind);
-        Ok(())
-    }
-
-    fn keep(&mut self, backup: Vec<u8>, path: &[u8], kind: Kind) {
-        self.undo.push(Undo::Restore(backup.clone(), path.to_vec()));
-        self.backups.push((backup, kind));
-    }
-
-    fn install(&mut self, each: &Replacement, temporary: Vec<u8>) -> io::Result<()> {
-        let (dir, path) = (&self.tree.dir, &each.path[..]);
-        let existing = self.existing_folder(path)?.len();
-        for folder in path::ancestors(path).filter(|folder| folder.len() > existing) {
-            (self.before_step)()?;
-            dir.create_dir(os_path(folder))?;
-            self.undo.push(Undo::RemoveFolder(folder.to_vec()));
+    /// Removes the temporary files and then the record, once the tree is wholly old or wholly new.
+    pub fn tidy(&mut self) -> io::Result<()> {
+        let (tree, record) = (self.tree, &self.record);
+        let mut reach = tree.reach();
+        for (index, step) in record.steps.iter().enumerate() {
+            let temporary = record.temporary(index);
+            if matches!(step.action, Action::MakeFolder | Action::RemoveFolder)
+                || !reach.allows(&temporary)?
+            {
+                continue;
+            }
+            (self.hook)()?;
+            sys::remove_if_there(&tree.dir, &temporary)?;
+            if matches!(step.action, Action::Replace { .. }) {
+                sys::remove_if_there(&tree.dir, &record.spare(index))?;
+            }
         }
-        (self.before_step)()?;
-        if each.before.is_none() {
-            sys::rename_to_new(dir, &temporary, path)?;
-            self.undo.push(Undo::Remove(path.to_vec()));
-        } else if sys::exchange(dir, &temporary, path)? {
-            self.keep(temporary, path, Kind::File);
-        } else {
-            let backup = temporary_name(path::split(path).0);
-            self.undo.push(Undo::Remove(backup.clone()));
-            sys::duplicate(dir, path, &backup)?;
-            (self.before_step)()?;
-            sys::rename(dir, &temporary, path)?;
-            self.keep(backup, path, Kind::File);
-        }
-        Ok(())
-    }
-
-    /// Returns what to add to the message: empty if the old tree is back.
-    fn roll_back(&mut self) -> String {
-        let dir = &self.tree.dir;
-        let mut stranded = HashSet::default();
-        let mut trouble = String::new();
-        for step in self.undo.iter().rev() {
-            match step {
-                // A backup that could not be restored is the only copy of the old file.
-                Undo::Remove(path) if stranded.contains(path) => {}
-                Undo::Remove(path) => drop(dir.remove_file(os_path(path))),
-                Undo::RemoveFolder(path) => drop(dir.remove_dir(os_path(path))),
-                Undo::Restore(backup, path) => {
-                    if let Err(error) = sys::rename(dir, backup, path) {
-                        let [from, to] = [backup, path].map(|path| crate::text::shown(path));
-                        trouble += &format!(
-                            "; `{to}` could not be restored ({error}), and its old content is in `{from}`"
-                        );
-                        stranded.insert(backup);
-                    }
+        if self.phase == Phase::Finished && record.prunes_folders {
+            for step in &record.steps {
+                if matches!(step.action, Action::Remove { .. }) {
+                    reach.prune_above(&step.path)?;
                 }
             }
         }
-        trouble
+        if self.marker.take().is_some() {
+            (self.hook)()?;
+            record::remove(tree)?;
+        }
+        Ok(())
     }
 }

@@ -1,0 +1,239 @@
+//! The record of a write in progress: a line of JSON with its steps, then a line for each phase that it has reached.
+//!
+//! This is a stored format. One that is found in a tree may have come with a clone or an archive, so it is checked as
+//! any other input is.
+
+use super::{DiskTree, os_path};
+use crate::report::{Code, Diagnostic};
+use crate::text::path::{self, RECORD_NAME, TEMPORARY_PREFIX};
+use crate::tree::{File, Kind, Tree};
+use bstr::ByteSlice;
+use cap_fs_ext::{FollowSymlinks, OpenOptionsFollowExt, OpenOptionsSyncExt};
+use cap_std::fs::OpenOptions;
+use serde::{Deserialize, Serialize};
+use std::io::{self, Write};
+use xxhash_rust::xxh3::Xxh3;
+
+const VERSION: u32 = 1;
+const MOST_BYTES: usize = 256 << 20;
+/// Follows the prefix of temporary names when a write has no record. Such a file is never the only copy of anything.
+pub(super) const UNRECORDED: &str = "one-";
+
+/// XXH3 of a file's content, with the seed 1 for a link and 0 for any other file.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub(super) struct Fingerprint(u64);
+
+impl Fingerprint {
+    /// For a write of one file, which is done or not in a single step.
+    pub const UNKNOWN: Self = Self(0);
+
+    pub fn of(file: &File) -> Self {
+        let mut hasher = Xxh3::with_seed(u64::from(file.is_link()));
+        for slice in file.content.slices() {
+            hasher.update(slice);
+        }
+        Self(hasher.digest())
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(super) enum Action {
+    /// The file moves to its temporary name.
+    Remove {
+        old: Fingerprint,
+    },
+    RemoveFolder,
+    MakeFolder,
+    /// The file moves from its temporary name.
+    Create {
+        new: Fingerprint,
+    },
+    /// The new file moves from its temporary name, and the old one to that or to its spare name.
+    Replace {
+        old: Fingerprint,
+        new: Fingerprint,
+    },
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub(super) struct Step {
+    #[serde(with = "crate::patch::stored_bytes")]
+    pub path: Vec<u8>,
+    /// How many of the folders above the path lead to its temporary name. They exist before and after the write.
+    pub depth: usize,
+    pub action: Action,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub(super) struct Record {
+    version: u32,
+    /// Sets this write's temporary names apart.
+    id: String,
+    pub prunes_folders: bool,
+    pub steps: Vec<Step>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Phase {
+    /// New files are being written under temporary names. The tree is wholly old.
+    Staging,
+    Swapping,
+    /// The steps are being taken back, and there is no going forward again.
+    Undoing,
+    /// The tree is wholly old, and only temporary files are left.
+    Undone,
+    /// The same, with the tree wholly new.
+    Finished,
+}
+
+const MARKS: [(Phase, &str); 4] = [
+    (Phase::Swapping, "swapping\n"),
+    (Phase::Undoing, "undoing\n"),
+    (Phase::Undone, "undone\n"),
+    (Phase::Finished, "finished\n"),
+];
+
+impl Record {
+    pub fn new(steps: Vec<Step>, prunes_folders: bool, is_one_file: bool) -> Self {
+        let time = std::time::UNIX_EPOCH.elapsed().unwrap_or_default();
+        let kind = if is_one_file { UNRECORDED } else { "" };
+        Self {
+            version: VERSION,
+            id: format!("{kind}{:x}-{:x}", std::process::id(), time.as_nanos()),
+            prunes_folders,
+            steps,
+        }
+    }
+
+    pub fn temporary(&self, index: usize) -> Vec<u8> {
+        let step = &self.steps[index];
+        let folder = path::ancestors(&step.path).take(step.depth).last();
+        let name = format!("{TEMPORARY_PREFIX}{}-{index}", self.id);
+        path::join(folder.unwrap_or_default(), name.as_bytes())
+    }
+
+    /// Where the old file waits if the two cannot be exchanged.
+    pub fn spare(&self, index: usize) -> Vec<u8> {
+        [&self.temporary(index)[..], b"-old"].concat()
+    }
+
+    /// Whether every name that the record leads to is one that a write could have made.
+    fn is_confined(&self) -> bool {
+        let is_plain = |byte: u8| byte.is_ascii_alphanumeric() || byte == b'-';
+        let is_inside = |step: &Step| {
+            let checked = path::checked(&step.path, None);
+            checked.is_ok_and(|checked| *checked == *step.path) && !path::is_absolute(&step.path)
+        };
+        self.id.len() <= 64 && self.id.bytes().all(is_plain) && self.steps.iter().all(is_inside)
+    }
+}
+
+/// What stands under the record's name.
+pub(super) enum Found {
+    Nothing,
+    /// The writer died while it wrote the record, before anything else.
+    Beginning,
+    Record(Record, Phase),
+}
+
+fn unusable(why: impl std::fmt::Display) -> Box<Diagnostic> {
+    let why = crate::text::shown(why.to_string().as_bytes());
+    Diagnostic::new(
+        Code::IoError,
+        format!("the record of an interrupted write cannot be used: {why}"),
+    )
+    .in_file(RECORD_NAME.as_bytes())
+    .help("check that the files are as they should be, and then delete the record")
+    .into()
+}
+
+pub(super) fn find(tree: &DiskTree) -> Result<Found, Box<Diagnostic>> {
+    #[derive(Deserialize)]
+    struct Versioned {
+        version: u32,
+    }
+    match tree.kind(RECORD_NAME.as_bytes()).map_err(unusable)? {
+        Kind::Missing => return Ok(Found::Nothing),
+        Kind::File => {}
+        _ => return Err(unusable("it is not a regular file")),
+    }
+    let Some(file) = tree
+        .read(RECORD_NAME.as_bytes(), MOST_BYTES)
+        .map_err(unusable)?
+    else {
+        return Ok(Found::Nothing);
+    };
+    let mut lines = file.content().lines_with_terminator();
+    let json = lines.next().unwrap_or_default();
+    match serde_json::from_slice(json) {
+        Ok(Versioned { version: VERSION }) => {}
+        Ok(Versioned { version }) => {
+            return Err(unusable(format!(
+                "it has version {version}, which this hunkit does not know"
+            )));
+        }
+        Err(error) if error.is_eof() && !json.ends_with(b"\n") => return Ok(Found::Beginning),
+        Err(error) => return Err(unusable(error)),
+    }
+    let record: Record = serde_json::from_slice(json).map_err(unusable)?;
+    if !record.is_confined() {
+        return Err(unusable("it names a path that hunkit never writes"));
+    }
+    let marked = |line: &[u8]| MARKS.iter().find(|(_, mark)| line == mark.as_bytes());
+    let phase = lines
+        .rev()
+        .find_map(marked)
+        .map_or(Phase::Staging, |mark| mark.0);
+    Ok(Found::Record(record, phase))
+}
+
+/// The record's file, open for marks.
+pub(super) struct Marker {
+    file: cap_std::fs::File,
+    syncs: bool,
+}
+
+impl Marker {
+    pub fn create(tree: &DiskTree, syncs: bool) -> io::Result<Self> {
+        let mut options = OpenOptions::new();
+        let file = tree
+            .dir
+            .open_with(RECORD_NAME, options.append(true).create_new(true))?;
+        Ok(Self { file, syncs })
+    }
+
+    pub fn reopen(tree: &DiskTree) -> io::Result<Self> {
+        let mut options = OpenOptions::new();
+        options
+            .append(true)
+            .follow(FollowSymlinks::No)
+            .nonblock(true);
+        let file = tree.dir.open_with(RECORD_NAME, &options)?;
+        Ok(Self { file, syncs: true })
+    }
+
+    pub fn begin(&mut self, record: &Record) -> io::Result<()> {
+        let mut json = serde_json::to_vec(record)?;
+        json.push(b'\n');
+        self.append(&json)
+    }
+
+    pub fn mark(&mut self, phase: Phase) -> io::Result<()> {
+        let mark = MARKS.iter().find(|mark| mark.0 == phase);
+        self.append(mark.map_or("", |mark| mark.1).as_bytes())
+    }
+
+    fn append(&mut self, bytes: &[u8]) -> io::Result<()> {
+        self.file.write_all(bytes)?;
+        if self.syncs {
+            self.file.sync_all()
+        } else {
+            Ok(())
+        }
+    }
+}
+
+pub(super) fn remove(tree: &DiskTree) -> io::Result<()> {
+    tree.dir.remove_file(os_path(RECORD_NAME.as_bytes()))
+}
