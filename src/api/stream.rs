@@ -7,7 +7,7 @@ use crate::report::FileStat;
 
 /// Takes a reply chunk by chunk, and can say at any time which files it has seen and how many lines.
 ///
-/// Total time is linear in the reply. Progress covers V4A and unified diffs as plain text; a reply
+/// Total time is linear in the reply. Progress covers V4A, unified diffs and blocks as plain text; a reply
 /// that has to be decoded, dedented or taken out of JSON is read by [`finish`](Self::finish) alone.
 /// Only `finish` gives a patch, and a patch that was cut off has an error and cannot be planned.
 ///

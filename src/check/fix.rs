@@ -42,12 +42,11 @@ pub(crate) fn fix(
     let text = match rewritten {
         Some(text) => text,
         None if patch.is_valid() || assessed.outcome.is_some() => {
-            match format {
-                Format::V4a => assessed.diagnostics.extend(unnameable(patch)),
-                Format::Unified if !settings.planning.unidiff_zero => {
-                    assessed.diagnostics.extend(uncountable(patch))
-                }
-                Format::Unified | Format::Ops => {}
+            if format != Format::Ops {
+                assessed.diagnostics.extend(unwritable(patch, format));
+            }
+            if format == Format::Unified && !settings.planning.unidiff_zero {
+                assessed.diagnostics.extend(uncountable(patch));
             }
             formats::write(&patch.files, format)
         }
@@ -78,10 +77,13 @@ fn rewrite(
     (is_faithful && !text.is_empty()).then_some(text)
 }
 
-fn unnameable(patch: &Patch<'_>) -> impl Iterator<Item = Diagnostic> {
-    patch.files.iter().filter_map(|file| {
-        let what = convert::lost_in_writing(file, Format::V4a, patch.dialect)?;
-        let problem = Diagnostic::new(Code::Unrepresentable, format!("V4A cannot say {what}"));
+fn unwritable(patch: &Patch<'_>, format: Format) -> impl Iterator<Item = Diagnostic> {
+    patch.files.iter().filter_map(move |file| {
+        let what = convert::lost_in_writing(file, format, patch.dialect)?;
+        let problem = Diagnostic::new(
+            Code::Unrepresentable,
+            format!("{} cannot say {what}", format.phrase()),
+        );
         Some(
             problem
                 .at(file.span.clone())

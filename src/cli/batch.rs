@@ -29,7 +29,7 @@ pub(super) struct Args {
     #[arg(short = 'C', value_name = "DIR")]
     root: Option<PathBuf>,
     /// Add the patch, repaired or converted, to each report
-    #[arg(long, value_name = "FORM", value_parser = ["fixed", "unified", "v4a", "ops"])]
+    #[arg(long, value_name = "FORM", value_parser = ["fixed", "unified", "v4a", "ops", "blocks", "edits"])]
     emit: Option<String>,
     /// With `--emit fixed`, also make guesses, such as a missing `+`
     #[arg(long, requires = "emit")]

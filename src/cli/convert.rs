@@ -11,7 +11,7 @@ pub(super) struct Args {
     /// The reply that holds the patch [default: standard input]
     patch: Option<PathBuf>,
     /// The format to write; `json` is the syntax tree
-    #[arg(long, value_parser = ["unified", "v4a", "ops", "json"])]
+    #[arg(long, value_parser = ["unified", "v4a", "ops", "blocks", "edits", "json"])]
     to: String,
     /// The root folder
     #[arg(short = 'C', value_name = "DIR", default_value = ".")]

@@ -12,7 +12,7 @@ pub(super) fn format(names: &'static [&'static str]) -> impl TypedValueParser<Va
     PossibleValuesParser::new(names).try_map(|name| name.parse::<Format>())
 }
 
-pub(super) const FORMATS: &[&str] = &["unified", "v4a", "ops"];
+pub(super) const FORMATS: &[&str] = &["unified", "v4a", "ops", "blocks", "edits"];
 
 fn code(name: &str) -> Result<Code, String> {
     Code::from_name(name).ok_or_else(|| {
@@ -52,7 +52,7 @@ fn ignorable_code(name: &str) -> Result<Code, String> {
 #[command(next_help_heading = "Reading")]
 pub(super) struct Reading {
     /// The only format to accept
-    #[arg(long, default_value = "auto", value_parser = ["auto", "v4a", "unified", "ops"])]
+    #[arg(long, default_value = "auto", value_parser = ["auto", "v4a", "unified", "ops", "blocks", "edits"])]
     format: String,
     /// The rules for V4A and operations
     #[arg(long, default_value = "safe", value_parser = PossibleValuesParser::new(["safe", "codex", "agents"]).try_map(|name| name.parse::<Dialect>()))]

@@ -16,6 +16,7 @@ mod render;
 mod selecting;
 mod stat;
 
+use crate::reply::definition::{Provider, definition};
 use clap::{CommandFactory, Parser, Subcommand, ValueEnum};
 use io::Trouble;
 use std::ffi::OsString;
@@ -84,10 +85,17 @@ enum Command {
     /// Measure parsing speed on your patches, or on built-in ones
     #[command(after_help = "Example:\n  git log -p > history.diff && hunkit bench history.diff")]
     Bench(bench::Args),
-    /// Print the V4A grammar
+    /// Print the definition of an edit tool whose calls `apply --reply` answers
+    #[command(after_help = "Example:\n  hunkit tool --provider anthropic")]
+    Tool {
+        /// Whose API it is for
+        #[arg(long)]
+        provider: Provider,
+    },
+    /// Print the grammar of V4A, or of SEARCH/REPLACE blocks
     #[command(after_help = "Example:\n  hunkit grammar lark > v4a.lark")]
     Grammar {
-        /// `lark` is for constrained decoding; `pest` is what the parser runs
+        /// `lark` is for constrained decoding; `pest` and `blocks` are what the parser runs
         #[arg(default_value = "lark")]
         syntax: Syntax,
     },
@@ -103,6 +111,17 @@ enum Command {
 enum Syntax {
     Lark,
     Pest,
+    Blocks,
+}
+
+impl Syntax {
+    fn grammar(self) -> &'static str {
+        match self {
+            Syntax::Lark => include_str!("../../grammars/v4a.lark"),
+            Syntax::Pest => include_str!("../../grammars/v4a.pest"),
+            Syntax::Blocks => include_str!("../../grammars/blocks.pest"),
+        }
+    }
 }
 
 /// Runs the command with these arguments, the program's name first, and returns its exit code.
@@ -135,12 +154,10 @@ pub fn run(arguments: Vec<OsString>) -> u8 {
         Command::Propose(args) => propose::run(&args),
         Command::Fuzz(command) => fuzz::run(&command),
         Command::Bench(args) => bench::run(&args),
-        Command::Grammar {
-            syntax: Syntax::Lark,
-        } => io::print(include_bytes!("../../grammars/v4a.lark")).map(|()| 0),
-        Command::Grammar {
-            syntax: Syntax::Pest,
-        } => io::print(include_bytes!("../../grammars/v4a.pest")).map(|()| 0),
+        Command::Tool { provider } => {
+            io::print(format!("{:#}\n", definition(provider)).as_bytes()).map(|()| 0)
+        }
+        Command::Grammar { syntax } => io::print(syntax.grammar().as_bytes()).map(|()| 0),
         Command::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Cli::command(), "hunkit", &mut script);

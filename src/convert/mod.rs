@@ -1,8 +1,10 @@
 //! Rewriting a patch in another format, and making one from two trees.
 
 mod hunks;
+mod to_replacements;
 mod to_v4a;
 mod trees;
+mod trial;
 mod without_files;
 
 pub(crate) use trees::diff;
@@ -85,6 +87,7 @@ pub(crate) fn write_outcome(
     match to {
         Format::Unified => to_unified(&outcome.changes, settings.context),
         Format::V4a | Format::Ops => to_v4a::write(outcome, to, settings, problems),
+        Format::Blocks | Format::Edits => to_replacements::write(outcome, to, settings, problems),
     }
 }
 

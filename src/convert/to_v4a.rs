@@ -1,15 +1,15 @@
 //! Writes changes as V4A or operations, then plans the result to see that it says the same.
 
+use super::trial::{self, Trial, difference};
 use super::{Settings, Written, hunks, section, unrepresentable};
 use crate::formats::{self, v4a};
 use crate::patch::{Dialect, FilePatch, Mode, Operation, Semantics};
-use crate::plan::{self, Change, Outcome};
-use crate::reply;
-use crate::report::{Code, Diagnostic, Format, Grading};
-use crate::text::{is_binary, lacks_final_newline, path, without_bom};
-use crate::tree::{File, MemoryTree, Replacement};
+use crate::plan::{Change, Outcome};
+use crate::report::{Code, Diagnostic, Format};
+use crate::text::{is_binary, path};
+use crate::tree::{File, Replacement};
 use bstr::ByteSlice;
-use foldhash::{HashMap, HashSet};
+use foldhash::HashSet;
 use std::borrow::Cow;
 use std::cell::LazyCell;
 
@@ -90,34 +90,19 @@ pub(super) fn write(
     }
     let text = formats::write(&files, to);
     drop(files);
-    let before = replacements
-        .iter()
-        .filter_map(|each| Some((each.path.clone(), each.before.clone()?)));
-    let before = MemoryTree {
-        files: before.collect(),
-    };
-    match trial(&text, &before, replacements, dialect, settings) {
-        Ok(after) => {
-            for (each, got) in replacements
-                .iter()
-                .zip(&after)
-                .filter(|(each, _)| !left_out.contains(&*each.path))
-            {
-                let lost = difference(each.after.as_ref(), got.as_ref());
-                problems.extend(
-                    lost.into_iter()
-                        .map(|what| unrepresentable(&each.path, what, to, settings)),
-                );
-            }
-            if to == Format::V4a {
-                let by_codex = trial(&text, &before, replacements, Dialect::Codex, settings);
-                problems.extend(codex_differences(replacements, &after, by_codex));
-            }
-        }
-        Err(why) => problems.push(Diagnostic::new(
-            Code::Unrepresentable,
-            format!("the rewritten patch does not apply: {why}"),
-        )),
+    let after = trial::check(
+        &text,
+        replacements,
+        &left_out,
+        (to, dialect),
+        settings,
+        problems,
+    );
+    if to == Format::V4a
+        && let Some(after) = after
+    {
+        let by_codex = trial::run(&text, replacements, Dialect::Codex, settings);
+        problems.extend(codex_differences(replacements, &after, by_codex));
     }
     Written { text, ..written }
 }
@@ -165,101 +150,6 @@ fn sayable(
         file.hunks.push(hunks::v4a_no_op(old));
     }
     Ok(file)
-}
-
-/// What each replacement's path holds after a patch, or the first reason for refusing the patch.
-type Trial = Result<Vec<Option<File>>, String>;
-
-fn trial(
-    text: &[u8],
-    before: &MemoryTree,
-    paths: &[Replacement],
-    dialect: Dialect,
-    settings: &Settings,
-) -> Trial {
-    if text.is_empty() {
-        return Ok(paths.iter().map(|each| each.before.clone()).collect());
-    }
-    let limits = settings.limits;
-    let patch = reply::read(
-        text,
-        &reply::Settings {
-            dialect,
-            limits,
-            ..Default::default()
-        },
-    );
-    let assessed = plan::assess(
-        &patch,
-        Some(before),
-        &plan::Settings {
-            limits,
-            ..Default::default()
-        },
-    );
-    let Some(Outcome {
-        replacements: made, ..
-    }) = assessed.outcome
-    else {
-        let report = patch.report(assessed.stats, assessed.diagnostics, Grading::default());
-        return Err(report
-            .to_string()
-            .lines()
-            .next()
-            .unwrap_or_default()
-            .to_owned());
-    };
-    if made
-        .iter()
-        .map(|each| &each.path)
-        .eq(paths.iter().map(|each| &each.path))
-    {
-        return Ok(made.into_iter().map(|each| each.after).collect());
-    }
-    let changed: HashMap<_, _> = made.iter().map(|each| (&*each.path, &each.after)).collect();
-    Ok(paths
-        .iter()
-        .map(|each| {
-            changed
-                .get(&*each.path)
-                .copied()
-                .unwrap_or(&each.before)
-                .clone()
-        })
-        .collect())
-}
-
-/// What `got` lacks of `wanted`.
-fn difference(wanted: Option<&File>, got: Option<&File>) -> Vec<&'static str> {
-    let Some((wanted, got)) = wanted.zip(got) else {
-        return if wanted.is_some() == got.is_some() {
-            Vec::new()
-        } else {
-            vec!["this change"]
-        };
-    };
-    if wanted.is_same(got) {
-        return Vec::new();
-    }
-    let mode = (wanted.mode != got.mode).then_some("a file mode");
-    content_difference(&wanted.content, &got.content)
-        .into_iter()
-        .chain(mode)
-        .collect()
-}
-
-fn content_difference(wanted: &[u8], got: &[u8]) -> Option<&'static str> {
-    if wanted == got {
-        None
-    } else if without_bom(wanted) == without_bom(got) {
-        Some("the removal of a byte order mark")
-    } else if lacks_final_newline(wanted) != lacks_final_newline(got) {
-        Some("a change of final newline")
-    } else if wanted.lines().eq(got.lines()) {
-        Some("a change of line endings")
-    } else {
-        Some("this change")
-    }
 }
 
 /// Codex ends every file that it edits with a newline, and reads only UTF-8; no patch can talk it out of either.

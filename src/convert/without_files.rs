@@ -1,6 +1,6 @@
 //! Conversion from the patch's own lines, for when the files are not at hand.
 
-use super::{Settings, unrepresentable};
+use super::{Settings, to_replacements, unrepresentable};
 use crate::formats::{self, operations, v4a};
 use crate::patch::{Dialect, FilePatch, Hunk, LineKind, Mode, Operation, Patch, StatedRanges};
 use crate::report::{Code, Diagnostic, Format};
@@ -25,9 +25,25 @@ pub(crate) fn write(
     let mut lose = |file: &FilePatch<'_>, what: &str| {
         problems.push(unrepresentable(&file.path, what, to, settings).at(file.span.clone()))
     };
+    if to != Format::Edits {
+        files.retain(|file| {
+            lost_with_text(file)
+                .inspect(|what| lose(file, what))
+                .is_none()
+        });
+    }
     let doubt = match to {
-        Format::Unified => for_unified(&mut files),
-        Format::V4a | Format::Ops => for_v4a(&mut files, to, patch.dialect, &mut lose),
+        Format::Unified => {
+            files = one_hunk_each(files);
+            for_unified(&mut files)
+        }
+        Format::V4a | Format::Ops => {
+            let had_blocks = files.iter().any(FilePatch::runs_hunks_in_order);
+            files = one_hunk_each(files);
+            for_v4a(&mut files, to, patch.dialect, &mut lose)
+                .or(had_blocks.then_some(UNCHECKED_CONTEXT))
+        }
+        Format::Blocks | Format::Edits => for_replacements(&mut files, to, &mut lose),
     };
     problems.extend(doubt.map(|why| {
         Diagnostic::new(
@@ -95,25 +111,107 @@ fn for_v4a(
         }
         file.operation != Operation::Update || !file.hunks.is_empty()
     });
-    loses_numbers.then_some("nothing shows that each hunk's context picks out the right place")
+    loses_numbers.then_some(UNCHECKED_CONTEXT)
 }
 
-/// What would be read back wrongly from a V4A section or an operation. Names from JSON or a `cd` can be anything.
+const UNCHECKED_CONTEXT: &str = "nothing shows that each hunk's context picks out the right place";
+
+/// Returns what is left in doubt.
+fn for_replacements(
+    files: &mut Vec<FilePatch<'_>>,
+    to: Format,
+    lose: &mut dyn FnMut(&FilePatch<'_>, &str),
+) -> Option<&'static str> {
+    let is_in_doubt = files
+        .iter()
+        .any(|file| edits_lines(file) && !file.runs_hunks_in_order());
+    files.retain_mut(|file| {
+        let is_special =
+            file.binary.is_some() || matches!(file.new_mode, Some(Mode::Symlink | Mode::Submodule));
+        // A new file's bytes are given whole in an edit.
+        let says_endings = to == Format::Edits && file.operation == Operation::Add;
+        let is_diff = file.semantics.is_exact && !file.runs_hunks_in_order();
+        let details = if is_diff {
+            strip_for_v4a(file)
+        } else {
+            Vec::new()
+        };
+        let written = if is_special {
+            Err("a binary file, a link or a submodule")
+        } else {
+            to_replacements::from_own_lines(file, to)
+        };
+        if let Some(what) = written
+            .err()
+            .or_else(|| lost_in_writing(file, to, Dialect::Safe))
+        {
+            lose(file, what);
+            return false;
+        }
+        for what in details
+            .into_iter()
+            .filter(|what| !says_endings || *what == A_MODE)
+        {
+            lose(file, what);
+        }
+        file.operation == Operation::Add || !file.hunks.is_empty()
+    });
+    is_in_doubt.then_some(UNCHECKED_CONTEXT)
+}
+
+const A_MODE: &str = "a file mode";
+
+fn lost_with_text(file: &FilePatch<'_>) -> Option<&'static str> {
+    file.hunks
+        .iter()
+        .any(Hunk::is_of_texts)
+        .then_some("an edit that need not be whole lines, without the file")
+}
+
+/// The hunks of one V4A or unified section all see the same file, so each block becomes a section.
+fn one_hunk_each(files: Vec<FilePatch<'_>>) -> Vec<FilePatch<'_>> {
+    let mut sections = Vec::with_capacity(files.len());
+    for mut file in files {
+        if !file.runs_hunks_in_order() {
+            sections.push(file);
+            continue;
+        }
+        for mut hunk in std::mem::take(&mut file.hunks) {
+            hunk.clear_search();
+            sections.push(FilePatch {
+                hunks: vec![hunk],
+                ..file.clone()
+            });
+        }
+    }
+    sections
+}
+
+/// What would be read back wrongly from a section that is written as it is. Names from JSON or a `cd` can be anything.
 pub(crate) fn lost_in_writing(
     file: &FilePatch<'_>,
     to: Format,
     dialect: Dialect,
 ) -> Option<&'static str> {
-    let is_json = to == Format::Ops;
+    if to != Format::Edits
+        && let Some(what) = lost_with_text(file)
+    {
+        return Some(what);
+    }
+    let is_json = matches!(to, Format::Ops | Format::Edits);
     if is_json && file.hunks.iter().any(|hunk| !hunk.body().is_utf8()) {
         return Some("lines that are not UTF-8");
     }
-    let can_name = |name| {
-        if is_json {
-            operations::can_name(name, dialect)
-        } else {
-            v4a::can_name(name)
-        }
+    let can_name = match to {
+        Format::Unified => return None,
+        Format::Blocks | Format::Edits => return to_replacements::lost(file, to),
+        Format::V4a | Format::Ops => |name| {
+            if is_json {
+                operations::can_name(name, dialect)
+            } else {
+                v4a::can_name(name)
+            }
+        },
     };
     (!file.from().into_iter().chain([file.path()]).all(can_name)).then_some("this file name")
 }
@@ -209,7 +307,7 @@ fn strip_for_v4a(file: &mut FilePatch<'_>) -> Vec<&'static str> {
         (
             file.new_mode
                 .is_some_and(|mode| mode != file.old_mode.unwrap_or(Mode::File)),
-            "a file mode",
+            A_MODE,
         ),
         (sides_differ(&ends_bare), "a change of final newline"),
         (sides_differ(&has_crlf), "a change of line endings"),

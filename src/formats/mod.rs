@@ -1,6 +1,8 @@
 //! For each format, a reader and a writer. A reader is told where its patch begins and how it is closed, and knows
 //! nothing else of the reply around it.
 
+pub(crate) mod blocks;
+pub(crate) mod edits;
 pub(crate) mod hunk_header;
 pub(crate) mod operations;
 pub(crate) mod unified;
@@ -38,6 +40,8 @@ pub(crate) fn write(files: &[FilePatch<'_>], format: Format) -> Vec<u8> {
         Format::Unified => unified::write::diff(files),
         Format::V4a => v4a::write::envelope(files),
         Format::Ops => operations::write(files),
+        Format::Blocks => blocks::write(files),
+        Format::Edits => edits::write(files),
     }
 }
 

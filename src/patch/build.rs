@@ -77,6 +77,14 @@ impl<'a> FilePatch<'a> {
         Self::new(operation, Cow::Owned(path.to_vec()), semantics, 0..0)
     }
 
+    /// Appends the section to a source, so that diagnostics have something to point at.
+    pub(crate) fn lay_out(&mut self, source: &mut Vec<u8>) {
+        let start = source.len();
+        source.push_str(format!("{:?} {}\n", self.operation, shown(&self.path)));
+        self.span = start..source.len();
+        self.hunks.iter_mut().for_each(|hunk| hunk.move_to(source));
+    }
+
     /// A section that creates a file with exactly these bytes.
     pub fn add(path: impl AsRef<[u8]>, content: impl AsRef<[u8]>) -> Self {
         let mut file = Self::built(Operation::Add, path.as_ref(), Semantics::EXACT);
@@ -130,7 +138,15 @@ impl<'a> Patch<'a> {
     pub fn from_files(files: impl IntoIterator<Item = FilePatch<'a>>) -> Self {
         let mut files: Vec<_> = files.into_iter().collect();
         number_commits(&mut files);
-        let format = if files.iter().any(needs_v4a) {
+        let format = if files
+            .iter()
+            .flat_map(|file| &file.hunks)
+            .any(Hunk::is_of_texts)
+        {
+            Format::Edits
+        } else if files.iter().any(FilePatch::runs_hunks_in_order) {
+            Format::Blocks
+        } else if files.iter().any(needs_v4a) {
             Format::V4a
         } else {
             Format::Unified
@@ -145,14 +161,7 @@ impl<'a> Patch<'a> {
         dialect: Dialect,
     ) -> Self {
         let mut source = Vec::new();
-        for file in &mut files {
-            let start = source.len();
-            source.push_str(format!("{:?} {}\n", file.operation, shown(&file.path)));
-            file.span = start..source.len();
-            for hunk in &mut file.hunks {
-                hunk.move_to(&mut source);
-            }
-        }
+        files.iter_mut().for_each(|file| file.lay_out(&mut source));
         let mut patch = Patch::new(b"", format, dialect);
         if source.len() > CEILING {
             patch.diagnostics.push(Diagnostic::new(

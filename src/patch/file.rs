@@ -162,17 +162,28 @@ impl<'a> FilePatch<'a> {
         (self.old_mode, self.new_mode)
     }
 
-    /// The number of `+` lines, or `None` for a binary patch.
+    /// The number of `+` lines, or `None` for a binary patch, an overwrite or a replacement of every match.
     pub fn added(&self) -> Option<usize> {
-        self.binary
-            .is_none()
-            .then(|| self.hunks.iter().map(Hunk::added).sum())
+        self.sum(Hunk::added)
     }
 
-    /// The number of `-` lines, or `None` for a binary patch or a delete that does not list its file.
+    fn sum(&self, count: impl Fn(&Hunk<'a>) -> usize) -> Option<usize> {
+        if self.binary.is_some() {
+            return None;
+        }
+        self.hunks
+            .iter()
+            .map(|hunk| hunk.has_known_counts().then(|| count(hunk)))
+            .sum()
+    }
+
+    /// The number of `-` lines, or `None` likewise and for a delete that does not list its file.
     pub fn removed(&self) -> Option<usize> {
-        (self.binary.is_none() && !self.is_blind_delete())
-            .then(|| self.hunks.iter().map(Hunk::removed).sum())
+        if self.is_blind_delete() {
+            None
+        } else {
+            self.sum(Hunk::removed)
+        }
     }
 
     /// Every path that the section names.

@@ -1,6 +1,6 @@
 //! A hunk: where it says it goes, and its body as one slice.
 
-use super::{Bytes, Line, Lines, owned};
+use super::{Bytes, Line, Lines, Search, owned};
 use crate::text::scan::Run;
 use bstr::ByteSlice;
 use serde::{Deserialize, Serialize};
@@ -75,6 +75,7 @@ struct Extra {
     anchors: Vec<Part>,
     /// For a hunk that was worked out from another: where that one lies in the source.
     origin: Option<Range<usize>>,
+    search: Option<Search>,
 }
 
 /// One block of changes with its context.
@@ -128,7 +129,7 @@ impl<'a> Hunk<'a> {
         }
     }
 
-    /// The lines of the body.
+    /// The lines of the body. A string replacement shows its two texts as lines, each with one more newline.
     #[inline]
     pub fn lines(&self) -> Lines<'_> {
         Lines::new(self.body(), self.syntax, self.reversed)
@@ -224,9 +225,29 @@ impl<'a> Hunk<'a> {
     }
 
     /// Makes every span of this hunk that of `other`, since its own lines are not in the source.
-    pub(crate) fn derived_from(mut self, other: &Hunk<'_>) -> Self {
-        self.extra.get_or_insert_default().origin = Some(other.span());
+    pub(crate) fn derived_from(self, other: &Hunk<'_>) -> Self {
+        self.standing_for(other.span())
+    }
+
+    pub(crate) fn standing_for(mut self, span: Range<usize>) -> Self {
+        self.extra.get_or_insert_default().origin = Some(span);
         self
+    }
+
+    #[inline]
+    pub(crate) fn search(&self) -> Option<Search> {
+        self.extra.as_ref()?.search
+    }
+
+    pub(crate) fn with_search(mut self, search: Search) -> Self {
+        self.extra.get_or_insert_default().search = Some(search);
+        self
+    }
+
+    pub(crate) fn clear_search(&mut self) {
+        if let Some(extra) = &mut self.extra {
+            extra.search = None;
+        }
     }
 
     fn origin(&self) -> Option<Range<usize>> {
@@ -327,6 +348,9 @@ impl<'a> Hunk<'a> {
 
     /// Appends the hunk's text to `source`, into which its spans then point.
     pub(super) fn move_to(&mut self, source: &mut Vec<u8>) {
+        if let Some(extra) = &mut self.extra {
+            extra.origin = None;
+        }
         self.start = source.len() as u32;
         source.extend_from_slice(&self.text);
     }

@@ -80,6 +80,7 @@ object!(Hunk<'_>, hunk =>
     "end_of_file": hunk.end_of_file,
     "stacked": hunk.is_stacked,
     "exact": hunk.is_exact(),
+    "search": hunk.search(),
     "added": hunk.added(),
     "removed": hunk.removed(),
     "context": hunk.context(),
@@ -175,6 +176,7 @@ struct StoredHunk {
     #[serde(default)]
     stacked: bool,
     exact: Option<bool>,
+    search: Option<super::Search>,
     lines: Vec<StoredLine>,
 }
 
@@ -232,7 +234,9 @@ impl StoredFile {
         match format {
             Some(Format::Unified) if needs_git => Semantics::GIT_DIFF,
             Some(Format::Unified) => Semantics::PLAIN_DIFF,
-            Some(Format::V4a | Format::Ops) | None => Semantics::ENVELOPE,
+            Some(Format::V4a | Format::Ops | Format::Blocks | Format::Edits) | None => {
+                Semantics::ENVELOPE
+            }
         }
     }
 
@@ -262,6 +266,9 @@ impl StoredFile {
         }
         if self.op == Operation::Add && file.hunks.iter().any(|hunk| hunk.counts().old() > 0) {
             return Err("an added file has lines that are not added");
+        }
+        if self.op != Operation::Update && file.runs_hunks_in_order() {
+            return Err("only an update can have blocks or edits");
         }
         if file.binary.is_some() && !file.hunks.is_empty() {
             return Err("a binary patch has hunks");
@@ -321,7 +328,10 @@ impl StoredHunk {
         hunk.set_stated(self.stated);
         hunk.end_of_file = self.end_of_file;
         hunk.is_stacked |= self.stacked;
-        Ok(hunk)
+        Ok(match self.search {
+            Some(search) => hunk.with_search(search),
+            None => hunk,
+        })
     }
 }
 

@@ -8,6 +8,7 @@ mod json;
 mod line;
 mod lists;
 mod reverse;
+mod search;
 mod select;
 
 pub(crate) use crate::report::{Format, Operation};
@@ -22,6 +23,7 @@ pub(crate) use json::Text;
 pub(crate) use json::stored_bytes;
 pub use line::{Line, LineKind, Lines};
 pub(crate) use lists::{reserve_ahead, take_exactly};
+pub(crate) use search::Search;
 
 use crate::report::call::Call;
 use crate::report::{self, Diagnostic, FileStat, Grading, Report, Totals, UnknownName, Unstored};
@@ -157,7 +159,13 @@ impl<'a> Patch<'a> {
     ) -> Report {
         grading.grade(&mut diagnostics);
         self.position(&mut diagnostics);
-        let totals = Totals::of(count::distinct_paths(&self.files), &files);
+        let mut totals = Totals::of(count::distinct_paths(&self.files), &files);
+        let is_uncounted = |(file, stat): (&FilePatch<'_>, &FileStat)| {
+            stat.added.is_none() && file.binary.is_none()
+        };
+        if self.files.iter().zip(&files).any(is_uncounted) {
+            totals.removed = None;
+        }
         Report {
             calls: Unstored(self.calls_with_sections()),
             ..Report::new(self.format, files, totals, diagnostics)

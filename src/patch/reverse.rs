@@ -1,6 +1,6 @@
 //! Turns a patch into the one that undoes it.
 
-use super::{BodySyntax, Counts, FilePatch, Hunk, Operation, Patch};
+use super::{BodySyntax, Counts, FilePatch, Hunk, LineKind, Operation, Patch, Search};
 use crate::report::{Code, Diagnostic};
 use std::mem::swap;
 
@@ -34,6 +34,14 @@ impl FilePatch<'_> {
         let is_unplaced = |hunk: &Hunk<'_>| {
             hunk.counts().new_side() == 0 && hunk.stated().is_none() && !hunk.end_of_file
         };
+        let is_one_way = |hunk: &Hunk<'_>| match hunk.search() {
+            None => false,
+            Some(Search::Lines) => hunk.counts().new_side() == 0,
+            Some(Search::Once | Search::Times(_)) => {
+                hunk.text_without(LineKind::Removed).is_empty()
+            }
+            Some(Search::All | Search::Whole | Search::AfterLine(_)) => true,
+        };
         if self.is_blind_delete() {
             Some("the patch does not hold the deleted content")
         } else if self
@@ -42,6 +50,8 @@ impl FilePatch<'_> {
             .is_some_and(|binary| binary.forward.is_some() && binary.backward.is_none())
         {
             Some("the binary patch has no reverse block")
+        } else if self.hunks.iter().any(is_one_way) {
+            Some("an edit does not say where its result is, or what was there before")
         } else if self.operation != Operation::Delete && self.hunks.iter().any(is_unplaced) {
             Some("a hunk of only `-` lines does not say where they were")
         } else {
@@ -79,6 +89,10 @@ impl FilePatch<'_> {
         if let Some(binary) = &mut self.binary {
             swap(&mut binary.forward, &mut binary.backward);
             swap(&mut binary.old_id, &mut binary.new_id);
+        }
+        if self.runs_hunks_in_order() {
+            self.hunks.reverse();
+            self.hunks.iter_mut().for_each(|hunk| hunk.set_stated(None));
         }
         self.hunks.iter_mut().for_each(Hunk::reverse);
     }

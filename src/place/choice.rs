@@ -310,6 +310,13 @@ fn choose_among_twins<'p>(
     if rung != Rung::Exact {
         return Err(Miss::Tie(Tie::new(Cause::LooseTwins, all)));
     }
+    if task.hunk.search().is_some() {
+        chosen.hit.at = task
+            .expected_line()
+            .and_then(|line| clearly_nearest(search, shape, line))
+            .ok_or(Miss::Tie(Tie::new(Cause::Twins, all)))?;
+        return Ok(());
+    }
     if let Some(expected) = task.expected_line()
         && task.hunk.is_exact()
     {
@@ -326,6 +333,16 @@ fn choose_among_twins<'p>(
         .remarks
         .push(Remark::Tie(Tie::new(Cause::Twins, all), chosen.hit.at));
     Ok(())
+}
+
+/// The twin that a block's line number misses only by a miscount, if no other is about as near.
+fn clearly_nearest(search: &mut Search<'_>, shape: &Shape<'_>, line: usize) -> Option<usize> {
+    const MISCOUNT: usize = 5;
+    let nearest = nearest_match(search, shape, Rung::Exact, 0, line)?;
+    let distance = nearest.abs_diff(line);
+    let around = line.saturating_sub(2 * distance)..line + 2 * distance + 1;
+    (distance <= MISCOUNT && search.matches(&shape.old, Rung::Exact, around) == [nearest])
+        .then_some(nearest)
 }
 
 /// Holds a match against the scope of its anchors or heading, and then against the file's indentation.

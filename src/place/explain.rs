@@ -67,6 +67,33 @@ impl<'f> Explainer<'f> {
         }
     }
 
+    /// The same problem in the terms of a block or an edit, which have no prefixes and no anchors.
+    pub fn for_search(&self, mut problem: Diagnostic, miss: &Miss<'_>) -> Diagnostic {
+        let (why, help) = match miss {
+            Miss::Context { .. } => (
+                "the old text is not in the file",
+                "copy it exactly from the file, leaving no line out",
+            ),
+            Miss::Indentation { .. } => (
+                "the old text is in the file only at another indentation",
+                "indent the old and the new text as the file does",
+            ),
+            Miss::Applied { .. } => (
+                "the file has the new text already",
+                "if the change is in place, leave it out; if not, copy the old text again from the file",
+            ),
+            Miss::Tie(tie) => {
+                let telling = self
+                    .telling_lines(&tie.places)
+                    .map_or(String::new(), |lines| format!(": {lines}"));
+                return problem.help(format!("copy the old text exactly, with lines that only the intended place has{telling}"));
+            }
+            _ => return problem,
+        };
+        problem.message = why.into();
+        problem.help(help)
+    }
+
     pub fn remark(&self, remark: &Remark) -> Diagnostic {
         let applied = |why: String| {
             Diagnostic::new(Code::AlreadyApplied, why).with_severity(Severity::Warning)

@@ -10,6 +10,7 @@ mod choice;
 mod doubts;
 mod explain;
 mod finder;
+mod in_order;
 mod insertion;
 mod nearest;
 mod outcome;
@@ -22,9 +23,11 @@ mod scoping;
 mod search;
 mod shape;
 mod splice;
+mod substring;
 mod table;
 
 pub(crate) use finder::Finder;
+pub(crate) use in_order::apply_in_order;
 pub(crate) use rules::{Rules, Rung};
 pub(crate) use splice::new_file;
 
@@ -178,6 +181,9 @@ pub(crate) fn apply(
             } => {
                 let shape = Shape::new(hunk, ignores_bom);
                 let mut problem = explainer.miss(&mut search, hunk, &shape, &miss);
+                if hunk.search().is_some() {
+                    problem = explainer.for_search(problem, &miss);
+                }
                 if could_be_mended {
                     problem = explain::with_repair_hint(problem);
                 }

@@ -163,6 +163,12 @@ const AGENTS: Rules = Rules {
 };
 
 impl Rules {
+    /// For an edit that is tried as whole lines. Folding would put its straight quotes in place of the file's.
+    pub const FOR_TEXT: &'static Rules = &Rules {
+        ladder: &[Rung::Exact, Rung::Trailing, Rung::Trimmed],
+        ..SAFE
+    };
+
     pub fn of(dialect: Dialect) -> &'static Rules {
         match dialect {
             Dialect::Safe => &SAFE,

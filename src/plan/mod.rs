@@ -178,7 +178,7 @@ pub(crate) fn counts(
     tree: Option<&dyn Tree>,
     settings: &Settings<'_>,
 ) -> Vec<FileStat> {
-    if tree.is_none() || !patch.files.iter().any(FilePatch::is_blind_delete) {
+    if tree.is_none() || !patch.files.iter().any(FilePatch::needs_file_for_counts) {
         return count::file_stats(patch);
     }
     let mut stats = assess(patch, tree, settings).stats;

@@ -59,7 +59,9 @@ pub(super) struct Overlay<'t> {
     kinds: HashMap<Vec<u8>, Kind>,
     /// The last path asked about, which is usually about to get a slot.
     last: (Vec<u8>, Kind),
-    /// How many names the paths of all slots have.
+    /// The last path that was found to be no folder, so that each name below it needs no lookup.
+dead_end: Option<Vec<u8>>,
+/// How many names the paths of all slots have.
     names_seen: usize,
     pub commit: usize,
 }
@@ -89,7 +91,7 @@ impl<'t> Overlay<'t> {
             by_identity: HashMap::default(),
             held_bytes: 0,
             last: (Vec::new(), Kind::Folder),
-            kinds: HashMap::default(),
+            kinds: HashMap::default(), dead_end: None,
             names_seen: 0,
             commit: 0,
         }
@@ -103,16 +105,15 @@ impl<'t> Overlay<'t> {
         if let Some(&kind) = self.kinds.get(path) {
             return Ok(kind);
         }
-        let known = path::ancestors(path)
-            .rev()
+        if self.dead_end.as_ref().is_some_and(|end| path::below(path, end).is_some()) { return Ok(Kind::Missing); }
+let known = path::ancestors(path).rev()
             .find_map(|folder| Some((folder.len(), *self.kinds.get(folder)?)));
         let (known_length, mut kind) = known.unwrap_or((0, Kind::Folder));
         for step in path::ancestors(path)
             .chain([path])
             .filter(|step| step.len() > known_length)
         {
-            if !matches!(kind, Kind::Folder | Kind::Unknown) {
-                return Ok(Kind::Missing);
+            if !matches!(kind, Kind::Folder | Kind::Unknown) { self.dead_end = Some(path::split(step).0.to_vec()); return Ok(Kind::Missing);
             }
             if self.last.0 != step {
                 self.last.1 = self

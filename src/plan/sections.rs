@@ -8,7 +8,7 @@ use super::suggest::Suggester;
 use super::without_files::{accesses, no_change};
 use super::{Access, Assessment, Derived, Outcome, Settings};
 use crate::formats::unified::binary;
-use crate::patch::{FilePatch, Mode, Operation, Patch};
+use crate::patch::{FilePatch, Hunk, Mode, Operation, Patch, Search};
 use crate::place::{self, Rules};
 use crate::report::{Code, Diagnostic, FileStat};
 use crate::text::path::{self, PathFault};
@@ -510,6 +510,16 @@ impl<'r> Planner<'r> {
             _ => written,
         };
         let slot = self.slot(file, written, last, Role::Source)?;
+        let overwrites = file.hunks.first().and_then(Hunk::search) == Some(Search::Whole);
+        let is_idle = |hunk: &Hunk<'_>| hunk.added() + hunk.removed() == 0;
+        if file.runs_hunks_in_order() && !overwrites && file.hunks.iter().all(is_idle) {
+            self.problems.push(no_change(file));
+            return Ok(());
+        }
+        let is_missing = self.overlay.slots[slot].now.is_none();
+        if overwrites && is_missing {
+            stat.op = Operation::Add;
+        }
         // Plain diffs of a new file often name it on both sides.
         let creates = file.semantics.may_create
             && file.hunks.iter().all(|hunk| {
@@ -517,7 +527,7 @@ impl<'r> Planner<'r> {
                     && hunk.stated().is_some_and(|stated| stated.old_start == 0)
             });
         let held = match &self.overlay.slots[slot].now {
-            None if creates => Held {
+            None if creates || overwrites => Held {
                 file: File::new(Vec::new(), Mode::File),
                 origin: None,
                 is_copy: false,
@@ -527,7 +537,7 @@ impl<'r> Planner<'r> {
         let Some(new) = self.edit(file, &held.file, stat)? else {
             return Ok(());
         };
-        if new.is_same(&held.file) {
+        if new.is_same(&held.file) && !is_missing {
             self.problems.push(no_change(file));
         }
         self.overlay
@@ -622,6 +632,25 @@ impl<'r> Planner<'r> {
             old.with_content(place::new_file(&file.hunks, settings))
         } else if file.hunks.is_empty() {
             old.clone()
+        } else if file.runs_hunks_in_order() {
+            let limit = self.settings.limits.file_bytes;
+            let Some(rewritten) = place::apply_in_order(
+                &old.content,
+                &file.hunks,
+                settings,
+                limit,
+                &mut self.problems,
+            ) else {
+                return Ok(None);
+            };
+            stat.placements = rewritten.placements;
+            self.derived.add(self.section, rewritten.derived);
+            let real = || self.derived.hunks(self.section, file);
+            (stat.added, stat.removed) = (
+                Some(real().map(Hunk::added).sum()),
+                Some(real().map(Hunk::removed).sum()),
+            );
+            old.with_content(rewritten.content)
         } else {
             let Some(place::Applied {
                 pieces,

@@ -87,7 +87,9 @@ fn changes_nothing(hunk: &Hunk<'_>) -> bool {
             .filter(move |line| line.kind != other)
             .map(|line| (line.text, line.ending))
     };
-    hunk.added() == hunk.removed() && side(LineKind::Added).eq(side(LineKind::Removed))
+    hunk.has_known_counts()
+        && hunk.added() == hunk.removed()
+        && side(LineKind::Added).eq(side(LineKind::Removed))
 }
 
 pub(super) fn no_change(file: &FilePatch<'_>) -> Diagnostic {

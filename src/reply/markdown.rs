@@ -1,11 +1,12 @@
 //! Walks the text of a reply: follows fences and `<patch>` tags, hands each patch to its reader, and checks that
 //! nothing between the patches looks like an edit.
 
+use super::block_names::BlockReader;
 use super::notices::{self, Notice};
 use super::pieces::{Passage, note_format};
 use super::{Settings, note_removed};
 use crate::formats::unified::{self, is_bullet, looks_changed};
-use crate::formats::{Closing, Segment, v4a};
+use crate::formats::{Closing, Segment, blocks, v4a};
 use crate::patch::{Dialect, Format, Patch};
 use crate::report::{Code, Diagnostic};
 use crate::text::{BOM, is_blank, line_at, lines_from, previous_line, shown, starts_with_any};
@@ -107,6 +108,7 @@ struct Scanner<'a, 's> {
     settings: &'s Settings<'s>,
     patch: &'s mut Patch<'a>,
     diffs: unified::Reader<'a>,
+    blocks: BlockReader,
     wrapper: Wrapper,
     commit: usize,
     after: After,
@@ -157,6 +159,7 @@ pub(super) fn scan<'a>(
         passage,
         settings,
         diffs: unified::Reader::new(settings.strip.or(passage.how.strip)),
+        blocks: BlockReader::starting_at(start),
         wrapper: Wrapper {
             fence: passage.fence,
             is_in_tag: false,
@@ -220,6 +223,8 @@ impl<'a> Scanner<'a, '_> {
                 }
             } else if !is_in_message && v4a::opens_envelope(line_at(self.text, self.at).0) {
                 self.envelope();
+            } else if !is_in_message && blocks::opens(line_at(self.text, self.at).0) {
+                self.block();
             } else {
                 self.line_between();
             }
@@ -320,6 +325,39 @@ impl<'a> Scanner<'a, '_> {
         (self.after, self.is_past_patch) = (After::Envelope(self.at), true);
     }
 
+    fn block(&mut self) {
+        // The blocks of one reply are one patch, whatever stands between them.
+        self.is_past_patch &= self.patch.format != Some(Format::Blocks);
+        self.begin_patch(Format::Blocks);
+        self.at = self
+            .blocks
+            .read(self.text, self.at, self.passage.file.as_deref(), self.patch);
+        (self.after, self.is_past_patch, self.open_end) = (After::Start, true, None);
+    }
+
+    /// The problem with a marker that stands outside every block.
+    fn stray_marker(&self, line: &[u8]) -> Option<Diagnostic> {
+        let is_broken_opener =
+            line.starts_with(b"<<<") && self.patch.format == Some(Format::Blocks);
+        if blocks::closes(line.trim_ascii_start(), 0) {
+            let problem = Diagnostic::new(
+                Code::MissingHeader,
+                "this marker ends a block that has no SEARCH line",
+            );
+            Some(problem.help("begin each block with the line `<<<<<<< SEARCH`"))
+        } else if is_broken_opener && self.at == self.text.len() {
+            Some(
+                Diagnostic::new(
+                    Code::Truncated,
+                    "the reply stops in the first line of a block",
+                )
+                .help("send the whole reply again"),
+            )
+        } else {
+            None
+        }
+    }
+
     /// Only what closes a wrapper may follow End Patch on its line.
     fn rest_of_end_marker(&mut self) {
         let (rest, next) = line_at(self.text, self.at);
@@ -360,7 +398,10 @@ impl<'a> Scanner<'a, '_> {
             if self.wrapper.fence.is_some() && self.wrapper.is_closing_line(line) {
                 self.wrapper_line(start, line);
             }
-        } else if let Some(problem) = self.stray_edit(start, line) {
+        } else if let Some(problem) = self
+            .stray_marker(line)
+            .or_else(|| self.stray_edit(start, line))
+        {
             self.prose();
             self.report(problem.at(span));
         } else {

@@ -6,6 +6,9 @@
 //! ```
 
 mod answers;
+mod block_names;
+#[cfg(feature = "cli")]
+pub(crate) mod definition;
 mod json;
 mod markdown;
 mod notices;
@@ -13,6 +16,7 @@ mod outline;
 mod pieces;
 mod progress;
 mod prose;
+mod replacements;
 mod script;
 mod shell;
 mod tags;
@@ -222,7 +226,7 @@ fn why_no_patch(source: &[u8]) -> &'static str {
 
 fn no_patch(why: &str) -> Diagnostic {
     Diagnostic::new(Code::NoPatch, why).help(
-        "send a `*** Begin Patch` envelope, or a unified diff with `---`, `+++` and `@@` lines",
+        "send a `*** Begin Patch` envelope, a unified diff with `---`, `+++` and `@@` lines, or SEARCH/REPLACE blocks",
     )
 }
 

@@ -3,7 +3,7 @@
 
 use super::markdown::{Fence, after_opening_tag};
 use super::notices;
-use crate::formats::{unified, v4a};
+use crate::formats::{blocks, unified, v4a};
 use crate::patch::Dialect;
 use crate::text::{indentation, is_blank, line_at, lines_from, without_bom};
 use bstr::ByteSlice;
@@ -15,6 +15,8 @@ enum Within {
     Prose,
     Diff,
     Envelope,
+    /// A SEARCH/REPLACE block, with the indentation of its opener.
+    Block(usize),
     /// A mail or a log entry, whose message may say anything.
     Commit,
 }
@@ -46,14 +48,19 @@ pub(super) fn is_patch(text: &[u8]) -> bool {
 
 pub(super) fn holds_patch(text: &[u8]) -> bool {
     lines_from(text, 0).any(|(at, line)| {
-        opens_patch(text, at) || unified::starts_file(text, at, indentation(line).len())
+        opens_patch(text, at)
+            || blocks::opens(line)
+            || unified::starts_file(text, at, indentation(line).len())
     })
 }
 
 /// Whether a terminal's escapes begin a line before any patch does. Later ones are content.
 pub(super) fn is_coloured(text: &[u8]) -> bool {
     let is_escape = |line: &[u8]| line.starts_with(b"\x1b[");
-    let first = || lines_from(text, 0).find(|&(at, line)| is_escape(line) || opens_patch(text, at));
+    let first = || {
+        lines_from(text, 0)
+            .find(|&(at, line)| is_escape(line) || opens_patch(text, at) || blocks::opens(line))
+    };
     text.contains(&0x1b) && first().is_some_and(|(_, line)| is_escape(line))
 }
 
@@ -62,6 +69,7 @@ impl Outline {
     pub fn is_content(&self, line: &[u8]) -> bool {
         match self.within {
             Within::Prose => false,
+            Within::Block(indent) => !blocks::closes(line, indent),
             Within::Diff | Within::Envelope => {
                 matches!(line.first(), None | Some(b' ' | b'+' | b'-' | b'\\' | b'@'))
             }
@@ -77,7 +85,12 @@ impl Outline {
         let line = line_at(text, at).0;
         let start = after_opening_tag(line).map_or(at, |rest| at + line.len() - rest.len());
         let line = line_at(text, start).0;
-        let opened = if v4a::opens_envelope(line) {
+        let opened = if matches!(self.within, Within::Block(_)) {
+            self.within = Within::Prose;
+            return;
+        } else if self.within != Within::Envelope && blocks::opens(line) {
+            Within::Block(indentation(line).len())
+        } else if v4a::opens_envelope(line) {
             self.has_envelope = true;
             Within::Envelope
         } else if line.trim_ascii_start().starts_with(v4a::END.as_bytes()) {

@@ -3,7 +3,7 @@
 use super::markdown::{self, Fence};
 use super::{Settings, no_patch, unwrapped};
 use crate::formats::operations::Op;
-use crate::patch::{Format, Operation, Patch};
+use crate::patch::{FilePatch, Format, Operation, Patch};
 use crate::report::call::{Call, Sender};
 use crate::report::{Code, Diagnostic};
 use crate::text::path;
@@ -101,12 +101,16 @@ pub(super) struct Passage {
     pub holds_patch: bool,
     /// Whether to drop all but its last patch.
     pub takes_last: bool,
+    /// The file that its blocks edit, if a call names it.
+    pub file: Option<Vec<u8>>,
     pub how: How,
 }
 
 pub(super) enum Piece {
     Text(Text, Passage),
     Operation(Op, How),
+    /// What a call to replace text or write a file asks for.
+    Section(Box<FilePatch<'static>>, How),
     Problem(Box<Diagnostic>),
 }
 
@@ -114,7 +118,7 @@ impl Piece {
     pub fn is_edit(&self) -> bool {
         match self {
             Piece::Text(_, passage) => passage.holds_patch,
-            Piece::Operation(..) => true,
+            Piece::Operation(..) | Piece::Section(..) => true,
             Piece::Problem(problem) => problem.is_error(),
         }
     }
@@ -122,7 +126,7 @@ impl Piece {
     pub fn how_mut(&mut self) -> Option<&mut How> {
         match self {
             Piece::Text(_, passage) => Some(&mut passage.how),
-            Piece::Operation(_, how) => Some(how),
+            Piece::Operation(_, how) | Piece::Section(_, how) => Some(how),
             Piece::Problem(_) => None,
         }
     }
@@ -161,7 +165,8 @@ pub(super) fn unsupported(why: impl Into<String>) -> Diagnostic {
         .help("send the patch as literal text, straight to `apply_patch`")
 }
 
-/// Sets the patch's format. Operations may stand beside V4A, whose hunks they carry; no other formats mix.
+/// Sets the patch's format. Operations may stand beside V4A, whose hunks they carry, and blocks beside edits.
+/// No other formats mix.
 #[inline]
 pub(super) fn note_format(patch: &mut Patch<'_>, format: Format, span: Range<usize>) {
     match patch.format.replace(format) {
@@ -169,6 +174,11 @@ pub(super) fn note_format(patch: &mut Patch<'_>, format: Format, span: Range<usi
         Some(earlier) if earlier == format => {}
         Some(earlier) if earlier.has_dialects() && format.has_dialects() => {
             patch.format = Some(Format::V4a)
+        }
+        Some(Format::Blocks | Format::Edits)
+            if matches!(format, Format::Blocks | Format::Edits) =>
+        {
+            patch.format = Some(Format::Edits)
         }
         Some(earlier) => {
             patch.format = Some(earlier);
@@ -239,7 +249,7 @@ fn in_place<'a>(groups: Vec<Group>, reply: &'a [u8], settings: &Settings<'_>) ->
                     || !is_whole;
             }
             Piece::Problem(problem) => patch.diagnostics.push(*problem),
-            Piece::Text(Text::Own(_), _) | Piece::Operation(..) => {}
+            Piece::Text(Text::Own(_), _) | Piece::Operation(..) | Piece::Section(..) => {}
         }
     }
     if has_prose {
@@ -252,6 +262,7 @@ fn in_place<'a>(groups: Vec<Group>, reply: &'a [u8], settings: &Settings<'_>) ->
 enum Laid {
     Text(Range<usize>, Passage),
     Operation(Op, How, crate::formats::operations::Spelled),
+    Section(Box<FilePatch<'static>>, How),
     Problem(Diagnostic),
 }
 
@@ -275,6 +286,10 @@ fn end_to_end(groups: Vec<Group>, reply: &[u8], settings: &Settings<'_>) -> Patc
                 Piece::Operation(op, how) => {
                     let spelled = op.spell_out(&mut source);
                     Laid::Operation(op, how, spelled)
+                }
+                Piece::Section(mut section, how) => {
+                    section.lay_out(&mut source);
+                    Laid::Section(section, how)
                 }
                 // The span ties the problem to its call.
                 Piece::Problem(problem) if sender.is_some() => {
@@ -314,11 +329,17 @@ fn end_to_end(groups: Vec<Group>, reply: &[u8], settings: &Settings<'_>) -> Patc
                 op.read(&source, spelled, &mut patch);
                 how.carry_out(&mut patch, first_file, first_problem);
             }
+            Laid::Section(section, how) => {
+                note_format(&mut patch, Format::Edits, section.span.clone());
+                patch.files.push(*section);
+                let (last_file, problems) = (patch.files.len() - 1, patch.diagnostics.len());
+                how.carry_out(&mut patch, last_file, problems);
+            }
             Laid::Problem(problem) => patch.diagnostics.push(problem),
         }
     }
-    // Operations are JSON by nature, so nothing was taken off them.
-    if patch.format == Some(Format::Ops) {
+    // Operations and edits are calls by nature, so nothing was taken off them.
+    if matches!(patch.format, Some(Format::Ops | Format::Edits)) {
         patch.into_owned()
     } else {
         unwrapped(patch, "the tool call around the patch")

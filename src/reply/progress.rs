@@ -1,10 +1,11 @@
 //! The files and counts so far of a patch that is still arriving.
 
 use super::Settings;
-use crate::formats::{unified, v4a};
-use crate::patch::{Dialect, Format, count};
+use super::block_names::BlockReader;
+use crate::formats::{blocks, unified, v4a};
+use crate::patch::{Dialect, FilePatch, Format, Operation, Patch, count};
 use crate::report::FileStat;
-use crate::text::{line_at, without_bom};
+use crate::text::{indentation, line_at, without_bom};
 
 /// How many of a section's first lines can bear on its path and operation.
 const HEADER_LINES: usize = 12;
@@ -23,6 +24,9 @@ pub(crate) struct Progress {
     format: Option<Format>,
     files: Vec<FileStat>,
     section: Option<Section>,
+    blocks: BlockReader,
+    /// Where the open block begins, and whether it has an entry of its own in `files`.
+    block: Option<(usize, bool)>,
 }
 
 #[derive(Debug)]
@@ -48,6 +52,8 @@ impl Progress {
             format: None,
             files: Vec::new(),
             section: None,
+            blocks: BlockReader::default(),
+            block: None,
         }
     }
 
@@ -59,7 +65,9 @@ impl Progress {
         self.text.extend_from_slice(chunk);
         for newline in memchr::memchr_iter(b'\n', chunk) {
             let start = std::mem::replace(&mut self.next_line, offset + newline + 1);
-            self.line(start);
+            if !self.block_line(start) {
+                self.line(start);
+            }
             self.earlier = [self.earlier[1], start];
         }
     }
@@ -71,6 +79,50 @@ impl Progress {
 
     pub fn text(&self) -> &[u8] {
         &self.text
+    }
+
+    /// Takes the line if it is part of a block. A block is listed from its first line, and counted once it is whole.
+    fn block_line(&mut self, start: usize) -> bool {
+        let text = &self.text[..self.next_line];
+        let line = line_at(text, start).0;
+        let Some((opener, is_listed)) = self.block else {
+            if !matches!(self.format, None | Some(Format::Blocks)) || !blocks::opens(line) {
+                return false;
+            }
+            let name = self.blocks.name(text, start);
+            let is_new = |name: &Vec<u8>| {
+                self.files
+                    .last()
+                    .is_none_or(|last| last.path.as_bytes() != name)
+            };
+            let entry = name
+                .filter(is_new)
+                .map(|name| count::file_stat(&FilePatch::update(name, [])));
+            (self.format, self.block) = (Some(Format::Blocks), Some((start, entry.is_some())));
+            self.files.extend(entry);
+            return true;
+        };
+        if blocks::closes(line, indentation(&text[opener..]).len()) {
+            let mut patch = Patch::new(text, None, Dialect::Safe);
+            self.blocks.read(text, opener, None, &mut patch);
+            self.files
+                .truncate(self.files.len() - usize::from(is_listed));
+            self.block = None;
+            for stat in count::file_stats(&patch) {
+                match self.files.last_mut() {
+                    Some(last)
+                        if last.path == stat.path
+                            && [last.op, stat.op] == [Operation::Update; 2] =>
+                    {
+                        last.hunks += 1;
+                        last.added = last.added.zip(stat.added).map(|(a, b)| a + b);
+                        last.removed = last.removed.zip(stat.removed).map(|(a, b)| a + b);
+                    }
+                    _ => self.files.push(stat),
+                }
+            }
+        }
+        true
     }
 
     fn line(&mut self, start: usize) {

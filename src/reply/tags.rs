@@ -37,6 +37,25 @@ const END_TOKENS: &[&str] = &[
 const SPEAKERS: &[&str] = &["<|im_start|>", "<|start_header_id|>", "<start_of_turn>"];
 const HARMONY: &[&str] = &["<|start|>", "<|channel|>"];
 const CALLS: &[&str] = &["<tool_call>", "<function=", "<invoke name=", "[TOOL_CALLS]"];
+/// Cline and Roo write a call as a tag of the tool's name, with a tag for each field.
+const TOOL_TAGS: &[&str] = &[
+    "<replace_in_file>",
+    "<apply_diff>",
+    "<write_to_file>",
+    "<insert_content>",
+    "<search_and_replace>",
+];
+const FIELD_TAGS: &[&str] = &[
+    "<path>",
+    "<diff>",
+    "<content>",
+    "<args>",
+    "<line>",
+    "<line_count>",
+    "<search>",
+    "<replace>",
+    "<task_progress>",
+];
 const OUTPUTS: &[&str] = &["<tool_response>", "<tool_result>", "<function_results>"];
 /// No marker with its role, channel and recipient is longer.
 const LONGEST_HEADER: usize = 300;
@@ -160,6 +179,11 @@ fn tag_at(text: &[u8], begins_line: bool) -> Option<(usize, Tag)> {
             simple(CALLS, Tag::Call)
                 .filter(|(length, _)| opens(*length) || looks_like_call(&text[*length..]))
         })
+        .or_else(|| {
+            simple(TOOL_TAGS, Tag::Call).filter(|(length, _)| {
+                starts_with_any(text[*length..].trim_ascii_start(), FIELD_TAGS)
+            })
+        })
         .or_else(|| simple(OUTPUTS, Tag::Output).filter(|_| begins_line))
 }
 
@@ -211,6 +235,8 @@ pub(super) fn calls(text: &[u8], at: usize) -> (Vec<ToolCall>, usize) {
                 Arguments::from_text(body),
             )
         }]
+    } else if starts_with_any(cursor.rest(), TOOL_TAGS) {
+        vec![cursor.tagged_tool()]
     } else {
         cursor.take(&["<tool_call>", "[TOOL_CALLS]"]);
         let calls = cursor.call();
@@ -279,6 +305,36 @@ impl<'t> Cursor<'t> {
         }
         self.take(&["</function>", "</invoke>"]);
         vec![call]
+    }
+
+    fn tagged_tool(&mut self) -> ToolCall {
+        self.take(&["<"]);
+        let name = self.name();
+        let closing = format!("</{}>", name.to_str_lossy());
+        let fits = |after: &[u8]| {
+            let next = after.trim_ascii_start();
+            next.is_empty()
+                || next.starts_with(closing.as_bytes())
+                || starts_with_any(next, FIELD_TAGS)
+        };
+        let (mut fields, mut is_closed) = (Vec::new(), true);
+        while starts_with_any(self.rest().trim_ascii_start(), FIELD_TAGS) && self.take(&["<"]) {
+            let key = self.name().to_str_lossy().into_owned();
+            let value;
+            (value, is_closed) = self.until(&[&format!("</{key}>")], fits);
+            let own_line = value.strip_prefix(b"\n").or(value.strip_prefix(b"\r\n"));
+            let value = if key == "path" {
+                value.trim_ascii()
+            } else {
+                own_line.unwrap_or(value)
+            };
+            fields.push((key, Field::Text(value.to_vec())));
+        }
+        self.take(&[&closing]);
+        ToolCall {
+            is_cut: !is_closed,
+            ..ToolCall::named(name, Arguments::Fields(fields))
+        }
     }
 
     fn parameters(&mut self) -> (Vec<(String, Field)>, bool) {

@@ -3,7 +3,8 @@
 use super::pieces::{Group, How, Piece};
 use super::shell::{SavedFiles, Shell};
 use super::transcript::{Outcome, Transcript};
-use super::{Settings, json, outline, prose, script};
+use super::{Settings, json, outline, prose, replacements, script};
+use crate::formats::edits;
 use crate::formats::operations::Op;
 use crate::report::call::Sender;
 use crate::report::{Code, Diagnostic};
@@ -23,18 +24,6 @@ const SHELL_TOOLS: &[&str] = &[
     "local_shell",
     "run_shell_command",
     "execute_bash",
-];
-const REPLACEMENT_TOOLS: &[&str] = &[
-    "str_replace_based_edit_tool",
-    "str_replace_editor",
-    "file_editor",
-    "edit",
-    "multiedit",
-    "write",
-    "replace",
-    "write_file",
-    "edit_file",
-    "editor",
 ];
 const PATCH_KEYS: &[&str] = &[
     "input",
@@ -256,7 +245,7 @@ impl Arguments {
             .unwrap_or(false)
     }
 
-    fn fields(&self) -> &[(String, Field)] {
+    pub fn fields(&self) -> &[(String, Field)] {
         match self {
             Arguments::Fields(fields) => fields,
             Arguments::Text(_) | Arguments::Unreadable(_) => &[],
@@ -323,8 +312,8 @@ pub(super) fn read(call: &ToolCall, files: &mut SavedFiles, settings: &Settings<
     let is_patch_tool = PATCH_TOOLS.contains(&tool.as_str());
     if is_patch_tool || tool.is_empty() {
         reader.patch_tool(arguments, is_patch_tool);
-    } else if REPLACEMENT_TOOLS.contains(&tool.as_str()) {
-        reader.replacement_tool(arguments);
+    } else if edits::is_known(&tool) {
+        return reader.replacement_tool(&tool, arguments);
     } else {
         reader.shell_tool(&tool, arguments);
         if reader.reading.group.pieces.is_empty() && !SHELL_TOOLS.contains(&tool.as_str()) {
@@ -536,11 +525,26 @@ impl Reader<'_> {
         }
     }
 
-    fn replacement_tool(&mut self, arguments: &Arguments) {
-        if arguments.text(&["command"]).as_deref() != Some(b"view") {
-            self.reading.role = Role::Replacement;
-            self.reading.hint = Some("the reply edits by string replacement, or writes a file");
-        }
+    /// Some tools of these names take a patch, and some have nothing to do with files.
+    fn replacement_tool(mut self, tool: &str, arguments: &Arguments) -> Reading {
+        let how = How {
+            folder: self.folder.clone(),
+            ..How::default()
+        };
+        let takes_patch = arguments
+            .text(PATCH_KEYS)
+            .is_some_and(|text| outline::is_patch(&text));
+        let Some(pieces) = replacements::read(tool, arguments, &how).filter(|_| !takes_patch)
+        else {
+            return self.unknown_tool(arguments);
+        };
+        self.reading.role = match pieces.iter().any(Piece::is_edit) {
+            true => Role::Replacement,
+            false if pieces.is_empty() => Role::Other,
+            false => Role::Unread,
+        };
+        self.reading.group.pieces = pieces;
+        self.reading
     }
 
     fn unknown_tool(mut self, arguments: &Arguments) -> Reading {

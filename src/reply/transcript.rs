@@ -264,7 +264,8 @@ impl<'s> Transcript<'s> {
             .max()
             .unwrap_or_default();
         let named = |(_, reading): &(usize, Reading)| {
-            (reading.role == Role::Replacement).then(|| reading.tool.clone())
+            (reading.role == Role::Replacement && !reading.group.pieces.is_empty())
+                .then(|| reading.tool.clone())
         };
         let left_out: Vec<_> = readings.iter().filter_map(named).collect();
         // Even a command that was not read is worth its warning.
@@ -294,7 +295,7 @@ impl<'s> Transcript<'s> {
 
 fn mark_cut(pieces: &mut Vec<Piece>) {
     match pieces.last_mut() {
-        Some(Piece::Text(_, passage)) => passage.is_cut = true,
+        Some(Piece::Text(_, passage)) if passage.file.is_none() => passage.is_cut = true,
         Some(Piece::Problem(_)) | None => {}
         Some(_) => pieces.push(cut_off().into()),
     }

@@ -62,7 +62,7 @@ codes! {
         "lint" "I could not find the bug.\n";
     NotUnifiedDiff "not_unified_diff" Error "A unified diff was required, and the input is something else."
         "lint --format unified" edit!("@@\n-one\n+1\n");
-    WrongFormat "wrong_format" Error "V4A or operations were required and the input is another format, or one reply mixes formats."
+    WrongFormat "wrong_format" Error "Another format than the input's was required, or one reply mixes formats."
         "lint --format v4a" diff!("@@ -1 +1 @@\n-one\n+1\n");
     UnsupportedDiff "unsupported_diff" Error "A combined diff, a context diff or a submodule change, none of which can be applied."
         "lint" "diff --cc f.txt\n";
@@ -74,7 +74,7 @@ codes! {
         "lint" "*** Begin Patch\n*** Update File: f.txt\n@@\n-one\n";
     UnprefixedLine "unprefixed_line" Error "A line inside a hunk begins with none of space, `+` and `-`."
         "lint" v4a!("*** Add File: new.txt\n+first\nsecond\n");
-    MissingHeader "missing_header" Error "A hunk has no file header above it, or a section no `*** Begin Patch`."
+    MissingHeader "missing_header" Error "A hunk has no file header above it, a section no `*** Begin Patch`, or a block no file name or no SEARCH line."
         "lint" "@@ -1 +1 @@\n-one\n+1\n";
     InvalidHeader "invalid_header" Error "A file header is malformed or contradicts itself."
         "lint" "--- /dev/null\n+++ /dev/null\n@@ -1 +1 @@\n-one\n+1\n";
@@ -118,7 +118,7 @@ codes! {
         "lint --max-files 1" v4a!("*** Add File: a\n+x\n*** Add File: b\n+x\n");
     MaxLinesChangedExceeded "max_lines_changed_exceeded" Error "The patch has more `+` and `-` lines than the policy allows."
         "lint --max-lines 1" edit!("@@\n-one\n+1\n");
-    LineCountUnknown "line_count_unknown" Error "There is a line limit, and the patch does not show how many lines it changes: a binary patch, or a delete whose file was not read."
+    LineCountUnknown "line_count_unknown" Error "There is a line limit, and the patch does not show how many lines it changes: a binary patch, or a delete, overwrite or `replace_all` whose file was not read."
         "lint --max-lines 30" v4a!("*** Delete File: f.txt\n");
     TestsEditNotAllowed "tests_edit_not_allowed" Error "The patch touches a test, which the policy forbids."
         "lint --deny-tests" v4a!("*** Delete File: tests/test_a.py\n");
@@ -183,6 +183,7 @@ codes! {
         "lint --repair -C ." edit!("@@\n one\n\n twin\n-two\n+2\n");
     Locked "locked" Error "Another writer held the folder for longer than the wait allows. Nothing was written. Exit 2." "" "Two agents apply patches to one folder, and the first is suspended in the middle of its write.\n";
     Recovered "recovered" Warning "An earlier write had been killed, and was undone or finished first." "" "`hunkit apply` is killed while it replaces 600 files. The next one first puts the old files back.\n";
+    InvalidBlock "invalid_block" Error "A SEARCH/REPLACE block has no divider, more than one line that could be it, or a line number among its lines." "lint" "f.txt\n<<<<<<< SEARCH\none\n=======\n1\n=======\nuno\n>>>>>>> REPLACE\n";
 }
 
 const EXAMPLE_FILES: &str = "f.txt holds the lines one, twin, two, twin; wide.txt is UTF-16; in a.py, f returns 1 and g returns 2";

@@ -19,6 +19,10 @@ pub enum Format {
     Unified,
     /// The Responses API's JSON operations.
     Ops,
+    /// SEARCH/REPLACE blocks.
+    Blocks,
+    /// Tool calls that replace a string, or write a file.
+    Edits,
 }
 
 impl FromStr for Format {
@@ -29,7 +33,9 @@ impl FromStr for Format {
             "v4a" => Ok(Format::V4a),
             "unified" => Ok(Format::Unified),
             "ops" => Ok(Format::Ops),
-            _ => Err(UnknownName("v4a, unified or ops")),
+            "blocks" => Ok(Format::Blocks),
+            "edits" => Ok(Format::Edits),
+            _ => Err(UnknownName("v4a, unified, ops, blocks or edits")),
         }
     }
 }
@@ -39,7 +45,7 @@ impl Format {
     pub(crate) fn has_dialects(self) -> bool {
         match self {
             Format::V4a | Format::Ops => true,
-            Format::Unified => false,
+            Format::Unified | Format::Blocks | Format::Edits => false,
         }
     }
 
@@ -47,7 +53,7 @@ impl Format {
     pub(crate) fn has_prefixes(self) -> bool {
         match self {
             Format::Unified => true,
-            Format::V4a | Format::Ops => false,
+            Format::V4a | Format::Ops | Format::Blocks | Format::Edits => false,
         }
     }
 
@@ -57,6 +63,8 @@ impl Format {
             Format::V4a => "V4A",
             Format::Unified => "a unified diff",
             Format::Ops => "JSON operations",
+            Format::Blocks => "SEARCH/REPLACE blocks",
+            Format::Edits => "string replacements",
         }
     }
 }
@@ -91,9 +99,9 @@ pub struct FileStat {
     pub from: Option<String>,
     /// The number of hunks.
     pub hunks: usize,
-    /// The `+` lines, or `None` for a binary patch.
+    /// The `+` lines, or `None` for a binary patch, or an edit whose file must be read to tell.
     pub added: Option<usize>,
-    /// The `-` lines, or `None` for a binary patch or a delete whose file was not read.
+    /// The `-` lines, or `None` likewise and for a delete whose file was not read.
     pub removed: Option<usize>,
     /// Where each hunk landed, once the patch has been planned.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
@@ -118,9 +126,9 @@ pub struct Totals {
     pub files: usize,
     /// All hunks.
     pub hunks: usize,
-    /// All `+` lines.
+    /// The `+` lines of the sections that have a count.
     pub added: usize,
-    /// All `-` lines, or `None` if a deleted file was not read.
+    /// All `-` lines, or `None` if some count is unknown because its file was not read.
     pub removed: Option<usize>,
 }
 

@@ -48,3 +48,15 @@ pub(crate) fn without_colours(text: &[u8]) -> Vec<u8> {
     out.extend_from_slice(&text[copied..]);
     out
 }
+
+/// pest reads `str`. Stray bytes become `?`, which keeps every offset; the tree takes its text from the source.
+pub(crate) fn same_length_text(bytes: Vec<u8>) -> String {
+    String::from_utf8(bytes).unwrap_or_else(|error| {
+        let mut text = String::with_capacity(error.as_bytes().len());
+        for chunk in error.as_bytes().utf8_chunks() {
+            text.push_str(chunk.valid());
+            text.extend(chunk.invalid().iter().map(|_| '?'));
+        }
+        text
+    })
+}

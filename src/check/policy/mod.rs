@@ -368,9 +368,7 @@ impl Policy {
         {
             let why = match file.binary {
                 Some(_) => "a binary patch has no lines to count against the limit",
-                None => {
-                    "the deleted file was not read, so its lines cannot be counted against the limit"
-                }
+                None => "the file was not read, so its lines cannot be counted against the limit",
             };
             problems.push(
                 Diagnostic::new(Code::LineCountUnknown, why)

@@ -171,7 +171,7 @@ impl Skeleton {
 
     fn of(text: Vec<u8>, source_start: usize, cuts: Vec<Cut>, next: Option<usize>) -> Self {
         Self {
-            text: into_text(text),
+            text: crate::text::decode::same_length_text(text),
             source_start,
             cuts,
             next,
@@ -197,18 +197,6 @@ fn section_opened_by(marker: &[u8]) -> Option<Section> {
         .into_iter()
         .find(|(header, _)| marker.starts_with(header.as_bytes()))
         .map(|(_, section)| section)
-}
-
-/// pest reads `str`. Stray bytes become `?`, which keeps every offset; the tree takes its text from the source.
-fn into_text(bytes: Vec<u8>) -> String {
-    String::from_utf8(bytes).unwrap_or_else(|error| {
-        let mut text = String::with_capacity(error.as_bytes().len());
-        for chunk in error.as_bytes().utf8_chunks() {
-            text.push_str(chunk.valid());
-            text.extend(chunk.invalid().iter().map(|_| '?'));
-        }
-        text
-    })
 }
 
 /// Maps the pairs of the skeleton, in order, back to the source.

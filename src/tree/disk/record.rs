@@ -15,7 +15,6 @@ use std::io::{self, Write};
 use xxhash_rust::xxh3::Xxh3;
 
 const VERSION: u32 = 1;
-const MOST_BYTES: usize = 256 << 20;
 /// Follows the prefix of temporary names when a write has no record. Such a file is never the only copy of anything.
 pub(super) const UNRECORDED: &str = "one-";
 
@@ -159,7 +158,7 @@ pub(super) fn find(tree: &DiskTree) -> Result<Found, Box<Diagnostic>> {
         _ => return Err(unusable("it is not a regular file")),
     }
     let Some(file) = tree
-        .read(RECORD_NAME.as_bytes(), MOST_BYTES)
+        .read(RECORD_NAME.as_bytes(), crate::text::limits::CEILING)
         .map_err(unusable)?
     else {
         return Ok(Found::Nothing);

@@ -1,0 +1,98 @@
+//! Hunks that were given as old text and new text, and not as marked lines.
+
+use super::{BodySyntax, FilePatch, Hunk, Line, LineKind};
+use crate::text::diff::{self, Edit};
+use bstr::ByteSlice;
+use serde::{Deserialize, Serialize};
+
+/// How such a hunk finds its place. It sees the result of the hunk before it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Search {
+    /// Whole lines, in one place.
+    Lines,
+    /// Text that may begin and end inside a line, in one place.
+    Once,
+    All,
+    Times(usize),
+    /// The new text is the whole file, which need not exist.
+    Whole,
+    /// The new text goes after this many lines.
+    AfterLine(usize),
+}
+
+impl Search {
+    /// Whether only the file can tell how many lines change.
+    pub fn leaves_counts_open(self) -> bool {
+        matches!(self, Search::All | Search::Times(_) | Search::Whole)
+    }
+}
+
+impl Hunk<'static> {
+    /// The hunk that turns some lines into others. Those that both have are context. A line may have its ending.
+    pub(crate) fn between(syntax: BodySyntax, old: &[&[u8]], new: &[&[u8]]) -> Self {
+        let whole = Edit {
+            old: 0..old.len(),
+            new: 0..new.len(),
+        };
+        let (mut lines, mut at) = (Vec::with_capacity(old.len() + new.len()), 0);
+        for edit in diff::between(|line| old[line], |line| new[line], whole) {
+            lines.extend(old[at..edit.old.start].iter().map(Line::context));
+            at = edit.old.end;
+            lines.extend(old[edit.old].iter().map(Line::removed));
+            lines.extend(new[edit.new].iter().map(Line::added));
+        }
+        lines.extend(old[at..].iter().map(Line::context));
+        Self::from_lines(syntax, lines.into_iter())
+    }
+
+    /// Each text is held with one more newline, so that its last line equals the same line with more below it.
+    pub(crate) fn of_texts(search: Search, old: &[u8], new: &[u8]) -> Self {
+        let is_insertion = matches!(search, Search::AfterLine(_));
+        let new = new
+            .strip_suffix(b"\n")
+            .filter(|_| is_insertion)
+            .unwrap_or(new);
+        let [old, new] = [old, new].map(|text| [text, b"\n"].concat());
+        let [mut old, new] =
+            [&old, &new].map(|text| text.lines_with_terminator().collect::<Vec<_>>());
+        if is_insertion {
+            old.clear();
+        }
+        Self::between(BodySyntax::Unified, &old, &new).with_search(search)
+    }
+}
+
+impl Hunk<'_> {
+    /// One of the texts given to [`of_texts`](Self::of_texts). An insertion keeps its last newline.
+    pub(crate) fn text_without(&self, other_side: LineKind) -> Vec<u8> {
+        let side = self.lines().filter(|line| line.kind != other_side);
+        let mut text = bstr::concat(side.flat_map(|line| [line.text, line.ending.as_bytes()]));
+        if !matches!(self.search(), Some(Search::AfterLine(_))) {
+            text.pop();
+        }
+        text
+    }
+
+    /// Whether its text need not be whole lines.
+    pub(crate) fn is_of_texts(&self) -> bool {
+        self.search().is_some_and(|search| search != Search::Lines)
+    }
+
+    #[inline]
+    pub(crate) fn has_known_counts(&self) -> bool {
+        !self.search().is_some_and(Search::leaves_counts_open)
+    }
+}
+
+impl FilePatch<'_> {
+    /// Whether each hunk sees the result of the last.
+    pub(crate) fn runs_hunks_in_order(&self) -> bool {
+        self.hunks.iter().any(|hunk| hunk.search().is_some())
+    }
+
+    /// Whether reading the file may change the section's counts.
+    pub(crate) fn needs_file_for_counts(&self) -> bool {
+        self.is_blind_delete() || self.hunks.iter().any(Hunk::is_of_texts)
+    }
+}

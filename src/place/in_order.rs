@@ -1,0 +1,238 @@
+//! Places blocks and edits: one at a time, each in the result of the last.
+
+use super::rules::Rules;
+use super::substring::{self, Missed};
+use super::{Settings, apply, encoding_fault};
+use crate::patch::{BodySyntax, Hunk, Line, LineKind, Search};
+use crate::report::{Code, Diagnostic, Placement};
+use crate::text::diff::{self, Edit};
+use crate::text::{FileLines, count_lines, line_at, previous_line};
+use bstr::ByteSlice;
+use std::borrow::Cow;
+
+/// A file with all its blocks or edits in place.
+pub(crate) struct Rewritten {
+    pub content: Vec<u8>,
+    pub placements: Vec<Placement>,
+    /// The whole lines that a hunk really changed, where those are not its own, each with the index of the hunk.
+    pub derived: Vec<(usize, Hunk<'static>)>,
+}
+
+/// One hunk's result.
+struct Step {
+    content: Vec<u8>,
+    placement: Placement,
+    derived: Vec<Hunk<'static>>,
+}
+
+/// Every hunk is tried; `None` means that one of them added an error to `problems`.
+pub(crate) fn apply_in_order(
+    content: &[u8],
+    hunks: &[Hunk<'_>],
+    settings: Settings,
+    most_bytes: usize,
+    problems: &mut Vec<Diagnostic>,
+) -> Option<Rewritten> {
+    let is_overwritten = hunks.first().and_then(Hunk::search) == Some(Search::Whole);
+    if !is_overwritten && let Some(problem) = encoding_fault(content, hunks, settings.rules) {
+        problems.push(problem);
+        return None;
+    }
+    let mut content = Cow::Borrowed(content);
+    let (mut placements, mut derived) = (Vec::with_capacity(hunks.len()), Vec::new());
+    // Where each block so far landed, and how many lines it added. Stated lines count in the file before any.
+    let mut growths: Vec<(usize, isize)> = Vec::new();
+    for (index, hunk) in hunks.iter().enumerate() {
+        let first_problem = problems.len();
+        let step = if hunk.added() + hunk.removed() == 0 && hunk.search() != Some(Search::Whole) {
+            placements.push(Placement {
+                line: 1,
+                exact: true,
+            });
+            continue;
+        } else if hunk.is_of_texts() {
+            edit(&content, hunk, settings, most_bytes, problems)
+        } else if let Some(stated) = hunk.stated() {
+            let moved = |line: usize, &(at, growth): &(usize, isize)| {
+                if at < line {
+                    line.saturating_add_signed(growth)
+                } else {
+                    line
+                }
+            };
+            block(
+                &content,
+                &hunk
+                    .clone()
+                    .at_line(growths.iter().fold(stated.old_start, moved)),
+                settings,
+                problems,
+            )
+        } else {
+            block(&content, hunk, settings, problems)
+        };
+        for problem in &mut problems[first_problem..] {
+            problem.hunk = Some(index + 1);
+            problem.span.get_or_insert(hunk.span());
+        }
+        if let Some(step) = step {
+            growths.push((
+                step.placement.line,
+                hunk.added() as isize - hunk.removed() as isize,
+            ));
+            placements.push(step.placement);
+            derived.extend(
+                step.derived
+                    .into_iter()
+                    .map(|part| (index, part.derived_from(hunk))),
+            );
+            content = Cow::Owned(step.content);
+        }
+    }
+    (placements.len() == hunks.len()).then(|| Rewritten {
+        content: content.into_owned(),
+        placements,
+        derived,
+    })
+}
+
+fn block(
+    content: &[u8],
+    hunk: &Hunk<'_>,
+    settings: Settings,
+    problems: &mut Vec<Diagnostic>,
+) -> Option<Step> {
+    let applied = apply(content, std::slice::from_ref(hunk), settings, problems)?;
+    Some(Step {
+        content: applied.pieces.slices(content).concat(),
+        placement: applied.placements[0],
+        derived: applied.mended.into_iter().map(|(_, part)| part).collect(),
+    })
+}
+
+fn edit(
+    content: &[u8],
+    hunk: &Hunk<'_>,
+    settings: Settings,
+    most_bytes: usize,
+    problems: &mut Vec<Diagnostic>,
+) -> Option<Step> {
+    let (new, placement) = match substring::apply(content, hunk, most_bytes) {
+        Ok((new, line)) => (
+            new,
+            Placement {
+                line: line + 1,
+                exact: true,
+            },
+        ),
+        Err(Missed::Absent) => {
+            let step = as_lines(content, hunk, settings, problems)?;
+            (step.content, step.placement)
+        }
+        Err(Missed::Refused(problem)) => {
+            problems.push(*problem);
+            return None;
+        }
+    };
+    Some(Step {
+        derived: vec![changed_lines(content, &new)],
+        content: new,
+        placement,
+    })
+}
+
+/// For old text that is not in the file: repair may place it as whole lines, and a refusal shows the closest ones.
+fn as_lines(
+    content: &[u8],
+    hunk: &Hunk<'_>,
+    settings: Settings,
+    problems: &mut Vec<Diagnostic>,
+) -> Option<Step> {
+    let mut lines: Vec<_> = hunk.lines().collect();
+    lines.pop_if(|last| last.kind == LineKind::Context && last.text.is_empty());
+    let settings = Settings {
+        rules: Rules::FOR_TEXT,
+        ..settings
+    };
+    let attempt = |lines: &[Line<'_>], settings| {
+        let whole = Hunk::from_lines(BodySyntax::V4a, lines.iter().copied())
+            .with_search(Search::Lines)
+            .derived_from(hunk);
+        let mut found = Vec::new();
+        (block(content, &whole, settings, &mut found), found)
+    };
+    let may_mend = settings.repair && hunk.search() == Some(Search::Once);
+    let first_old = lines.iter().position(|line| line.kind != LineKind::Added);
+    if may_mend
+        && first_old.is_some()
+        && let (Some(step), mut remarks) = attempt(&lines, settings)
+    {
+        problems.append(&mut remarks);
+        return Some(step);
+    }
+    // The text may begin inside a line. That must not be shown as the difference.
+    if let Some(first) = first_old.map(|first| &mut lines[first])
+        && let Some(whole) = content
+            .lines()
+            .find(|line| !first.text.is_empty() && line.ends_with(first.text))
+    {
+        first.text = whole;
+    }
+    let (step, mut found) = attempt(
+        &lines,
+        Settings {
+            repair: false,
+            ..settings
+        },
+    );
+    let absent = Diagnostic::new(Code::ContextNotFound, "the old text is not in the file");
+    problems.push(match (step, found.pop()) {
+        (None, Some(closest)) => closest,
+        (Some(step), _) => absent.help(format!(
+            "it differs in white space from the text at line {}: copy that exactly",
+            step.placement.line
+        )),
+        (None, None) => absent,
+    });
+    None
+}
+
+/// The lines that differ between two versions of a file, with no context.
+fn changed_lines(old: &[u8], new: &[u8]) -> Hunk<'static> {
+    const STRIDE: usize = 256;
+    let head = STRIDE
+        * old
+            .chunks_exact(STRIDE)
+            .zip(new.chunks_exact(STRIDE))
+            .take_while(|(a, b)| a == b)
+            .count();
+    let head = if head == 0 {
+        0
+    } else {
+        previous_line(old, head)
+    };
+    let (old, new) = (&old[head..], &new[head..]);
+    let tail = STRIDE
+        * old
+            .rchunks_exact(STRIDE)
+            .zip(new.rchunks_exact(STRIDE))
+            .take_while(|(a, b)| a == b)
+            .count();
+    let tail = old.len() - line_at(old, old.len() - tail).1;
+    let [old, new] = [old, new].map(|text| FileLines::new(&text[..text.len() - tail]));
+    let whole = Edit {
+        old: 0..count_lines(old.bytes()),
+        new: 0..count_lines(new.bytes()),
+    };
+    let edits = diff::between(|line| old.raw(line), |line| new.raw(line), whole);
+    let lines = edits.into_iter().flat_map(|edit| {
+        let removed = edit
+            .old
+            .map(|line| Line::from_file(LineKind::Removed, old.raw(line)));
+        removed.chain(
+            edit.new
+                .map(|line| Line::from_file(LineKind::Added, new.raw(line))),
+        )
+    });
+    Hunk::from_lines(BodySyntax::Unified, lines)
+}

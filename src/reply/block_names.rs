@@ -1,0 +1,161 @@
+//! Which file a SEARCH/REPLACE block edits, by the text above it.
+
+use super::markdown::Fence;
+use crate::formats::blocks::{self, Setting};
+use crate::patch::Patch;
+use crate::text::{indentation, is_blank, line_at, previous_line};
+use bstr::ByteSlice;
+
+/// How many lines above a block may be blank or fences.
+const REACH: usize = 6;
+/// These open or close a block's surroundings, as a fence does.
+const TAGS: [&str; 7] = [
+    "source>",
+    "code>",
+    "pre>",
+    "codeblock>",
+    "sourcecode>",
+    "diff>",
+    "solution>",
+];
+
+/// Reads the blocks of one text.
+#[derive(Debug, Default)]
+pub(super) struct BlockReader {
+    /// Where the last block ended. The search for a name stops there.
+    last_end: usize,
+    last_name: Option<Vec<u8>>,
+}
+
+impl BlockReader {
+    pub fn starting_at(start: usize) -> Self {
+        Self {
+            last_end: start,
+            last_name: None,
+        }
+    }
+
+    /// Appends the block at `start` to `patch`, and returns where it ends. `given` is the path of a call around it.
+    pub fn read(
+        &mut self,
+        text: &[u8],
+        start: usize,
+        given: Option<&[u8]>,
+        patch: &mut Patch<'_>,
+    ) -> usize {
+        let name = given.map(Vec::from).or_else(|| self.name(text, start));
+        let margin = indentation(line_at(text, start).0);
+        let above = line_at(text, previous_line(text, start)).0;
+        let setting = Setting {
+            path: name.as_deref(),
+            is_indented: start > self.last_end && above.starts_with(margin),
+        };
+        self.last_end = blocks::read(text, start, &setting, self.last_name.is_some(), patch);
+        self.last_name = name;
+        self.last_end
+    }
+
+    /// The path alone on a line above the block or its fence, or in the fence's place for a language, or else the
+    /// last block's.
+    pub fn name(&self, text: &[u8], start: usize) -> Option<Vec<u8>> {
+        let creates = line_at(text, line_at(text, start).1)
+            .0
+            .trim_ascii_start()
+            .starts_with(b"===");
+        let lines = text[self.last_end.min(start)..start]
+            .lines()
+            .rev()
+            .take(REACH);
+        let (mut on_fence, mut prose) = (None, &b""[..]);
+        for line in lines.filter(|line| !is_blank(line)).map(<[u8]>::trim_ascii) {
+            let Some(info) = fence_info(line) else {
+                prose = line;
+                break;
+            };
+            let word = info
+                .rsplit(|byte| b" :=".contains(byte))
+                .next()
+                .unwrap_or(info)
+                .trim_with(|each| each == '"');
+            on_fence = on_fence.or(looks_like_path(word).then_some(word));
+        }
+        let name = match (on_fence, name_in(prose, creates)) {
+            (Some(on_fence), Some(above)) if on_fence != above && looks_like_path(above) => {
+                return None;
+            }
+            (Some(name), _) | (None, Some(name)) => name,
+            (None, None) => self
+                .last_name
+                .as_deref()
+                .filter(|last| !mentions_another_file(prose, last))?,
+        };
+        Some(name.replace("\\", "/"))
+    }
+}
+
+/// What follows the marks of a fence, or a tag that stands for one.
+fn fence_info(line: &[u8]) -> Option<&[u8]> {
+    if Fence::of(line).is_some() {
+        return Some(line.trim_start_with(|mark| matches!(mark, '`' | '~')));
+    }
+    let tag = line.strip_prefix(b"</").or(line.strip_prefix(b"<"))?;
+    TAGS.iter()
+        .find_map(|name| tag.strip_prefix(name.as_bytes()))
+}
+
+fn looks_like_path(word: &[u8]) -> bool {
+    let is_extension = |text: &[u8]| {
+        (1..=8).contains(&text.len())
+            && text.iter().all(u8::is_ascii_alphanumeric)
+            && text[0].is_ascii_alphabetic()
+    };
+    word.rsplit_once_str(".")
+        .is_some_and(|(_, extension)| is_extension(extension))
+        || word.contains(&b'/')
+}
+
+/// The path that a line is, with any decoration gone.
+fn name_in(line: &[u8], creates: bool) -> Option<&[u8]> {
+    if let Some(tagged) = line.strip_prefix(b"<path>") {
+        return tagged.strip_suffix(b"</path>").map(<[u8]>::trim_ascii);
+    }
+    let undecorated = |text: &'_ [u8]| -> std::ops::Range<usize> {
+        let start = text.len() - text.trim_start_with(|mark| "#* ".contains(mark)).len();
+        start
+            ..text
+                .trim_end_with(|mark| "*: ".contains(mark))
+                .len()
+                .max(start)
+    };
+    let mut name = &line[undecorated(line)];
+    if let Some((label, rest)) = name.split_once_str(":")
+        && ["file", "path", "filename"]
+            .iter()
+            .any(|known| label.eq_ignore_ascii_case(known.as_bytes()))
+    {
+        name = &rest[undecorated(rest)];
+    }
+    if let Some(quoted) = name
+        .strip_prefix(b"`")
+        .and_then(|rest| rest.strip_suffix(b"`"))
+    {
+        return Some(quoted).filter(|quoted| !quoted.is_empty() && !quoted.contains(&b'`'));
+    }
+    let is_one_word = !name.contains(&b' ');
+    let is_name = if looks_like_path(name) {
+        // A sentence that is taken for a name is only refused, unless it would name a new file.
+        is_one_word || !creates
+    } else {
+        is_one_word && !line.ends_with(b":") && name.last().is_some_and(crate::text::is_word)
+    };
+    (is_name && !name.contains(&b'`')).then_some(name)
+}
+
+fn mentions_another_file(prose: &[u8], own: &[u8]) -> bool {
+    let words = prose
+        .split(|byte| b" `*\"'(),:".contains(byte))
+        .map(|word| word.trim_end_with(|last| last == '.'));
+    words
+        .filter(|word| looks_like_path(word))
+        .any(|word| !own.ends_with(word))
+}
