@@ -12,6 +12,7 @@ fn model(feedback: Option<&Refusal>) -> String {
 
 fn edit(files: &mut MemoryTree) -> Result<String, Refusal> {
     let mut options = Options::default();
+    options.repair = true;
     options.policy.max_lines_changed = Some(30);
     let attempt = |feedback| {
         hunkit::plan(

@@ -63,5 +63,5 @@ pub use testing::internals;
 pub use text::Ending;
 pub use text::limits::Limits;
 #[cfg(not(target_family = "wasm"))]
-pub use tree::DiskTree;
+pub use tree::{DiskTree, GitTree, Repositories};
 pub use tree::{File, Kind, MemoryTree, Tree};

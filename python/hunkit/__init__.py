@@ -9,21 +9,24 @@
 from __future__ import annotations
 
 import os
-import posixpath
 from collections.abc import Iterable, Mapping
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any, Literal, cast
 
-from . import _native
+from . import _documents, _native
 from ._errors import PatchError
+from ._rows import arrow_schema, flat, unusable
 from ._types import (
     Applied,
     Diagnostic,
     Dialect,
     Files,
     FileStat,
+    FlatReport,
     Format,
+    GitTree,
     Limits,
     Options,
+    Reply,
     Report,
     Rewrite,
     Text,
@@ -38,17 +41,22 @@ __all__ = [
     "Applied",
     "Diagnostic",
     "FileStat",
+    "FlatReport",
+    "GitTree",
     "Limits",
     "Options",
     "PatchError",
     "Report",
     "Rewrite",
+    "Stream",
     "Totals",
     "apply",
     "apply_diff",
+    "arrow_schema",
     "convert",
     "diff",
     "fix",
+    "flat",
     "lint",
     "lint_many",
     "parse",
@@ -56,42 +64,53 @@ __all__ = [
 ]
 
 
-def parse(reply: Text, **options: Unpack[Options]) -> dict[str, Any]:
+def parse(reply: Reply, **options: Unpack[Options]) -> dict[str, Any]:
     """The syntax tree of the patch in a reply, with every syntax problem under `diagnostics`."""
     return _native.parse(reply, options)
 
 
-def stat(reply: Text, files: Files | None = None, **options: Unpack[Options]) -> Report:
-    """Counts files and lines. With `files`, the lines of files that V4A deletes count too."""
+def stat(reply: Reply, files: Files | None = None, **options: Unpack[Options]) -> Report:
+    """Counts files and lines. With `files`, those of deleted and overwritten files count too."""
     return _native.stat(reply, files, options)
 
 
-def lint(reply: Text, files: Files | None = None, **options: Unpack[Options]) -> Report:
+def lint(reply: Reply, files: Files | None = None, **options: Unpack[Options]) -> Report:
     """Reports every problem, judges `limits`, and with `files` checks that the patch applies. Does not raise for a bad patch."""
     return _native.lint(reply, files, options)
 
 
 def lint_many(
-    replies: Iterable[Text], files: Files | Iterable[Files | None] | None = None, **options: Unpack[Options]
+    replies: Iterable[Reply | None],
+    files: Files | Iterable[Files | None] | None = None,
+    *,
+    threads: int | None = None,
+    **options: Unpack[Options],
 ) -> list[Report]:
-    """`lint` on all cores, without the GIL. `files` is one tree for all replies, or one for each."""
+    """`lint` on all cores, or on `threads`. `files` is one tree for all replies, or one for each.
+
+    A row that cannot be used, such as None or a missing folder, gets a report of its own error.
+    """
     if isinstance(replies, str | bytes):
         raise TypeError("lint_many takes many replies; use lint for one")
-    replies = list(replies)
-    if files is None or isinstance(files, str | os.PathLike | Mapping):
-        return _native.lint_many(replies, [files], options)
-    trees = list(files)
-    if len(trees) != len(replies):
-        raise ValueError(f"{len(replies)} replies, but {len(trees)} sets of files")
-    return _native.lint_many(replies, trees, options)
+    if threads is not None and threads < 1:
+        raise ValueError("threads must be 1 or more")
+    # pandas holds a conversation as an array.
+    rows = [reply.tolist() if hasattr(reply, "tolist") else reply for reply in cast("Iterable[Any]", replies)]
+    if files is None or isinstance(files, str | os.PathLike | Mapping | GitTree) or callable(files):
+        results = _native.lint_many(rows, files, [], threads or 0, options)
+    elif len(trees := list(files)) == len(rows):
+        results = _native.lint_many(rows, None, trees, threads or 0, options)
+    else:
+        raise ValueError(f"{len(rows)} replies, but {len(trees)} sets of files")
+    return [unusable(result) if isinstance(result, BaseException) else result for result in results]
 
 
-def fix(reply: Text, files: Files | None = None, **options: Unpack[Options]) -> Rewrite:
+def fix(reply: Reply, files: Files | None = None, **options: Unpack[Options]) -> Rewrite:
     """The patch without wrappers and with right counts; with `files`, with true line numbers. Raises `PatchError`."""
     return Rewrite(*_native.fix(reply, files, options))
 
 
-def convert(reply: Text, to: Format, files: Files | None = None, **options: Unpack[Options]) -> Rewrite:
+def convert(reply: Reply, to: Format, files: Files | None = None, **options: Unpack[Options]) -> Rewrite:
     """The patch in another format. Without `files`, line numbers are estimates. Raises `PatchError`."""
     return Rewrite(*_native.convert(reply, to, files, options))
 
@@ -101,19 +120,33 @@ def diff(old: Files, new: Files, to: Format = "unified", **options: Unpack[Optio
     return Rewrite(*_native.diff(old, new, to, options))
 
 
-def apply(reply: Text, files: Files, *, dry_run: bool = False, **options: Unpack[Options]) -> Applied:
-    """Applies all of a patch or raises `PatchError`. A folder is written to; a mapping is left alone and copied."""
-    report, changes = _native.apply(reply, files, dry_run, options)
-    if not isinstance(files, Mapping):
-        return Applied(report, changes, None)
-    keys = {posixpath.normpath(key): key for key in files}
-    documents = dict(files)
-    for path, text in changes.items():
-        key = keys.get(path, path)
-        documents[key] = (
-            text.encode(errors="surrogateescape") if text is not None and isinstance(files.get(key), bytes) else text
-        )
-    return Applied(report, changes, {key: text for key, text in documents.items() if text is not None})
+def apply(reply: Reply, files: Files, *, dry_run: bool = False, **options: Unpack[Options]) -> Applied:
+    """Applies all of a patch or raises `PatchError`. Only a folder is written to, by one writer at a time."""
+    report, changes, plan = _native.apply(reply, files, dry_run, options)
+    documents = _documents.after(files, changes) if isinstance(files, Mapping) else None
+    applied = Applied(report, changes, cast("dict[str, Text] | None", documents))
+    applied._undo = plan.undo
+    return applied
+
+
+class Stream:
+    """Takes a reply chunk by chunk, and can say at any time which files it has seen and how many lines."""
+
+    def __init__(self, **options: Unpack[Options]) -> None:
+        self._native = _native.Stream(options)
+
+    def push(self, chunk: Text) -> None:
+        """Takes the next part. Bytes may end anywhere, even inside a character."""
+        self._native.push(chunk)
+
+    @property
+    def files(self) -> list[FileStat]:
+        """The sections so far. The counts of the last are provisional."""
+        return self._native.files()
+
+    def finish(self) -> dict[str, Any]:
+        """The syntax tree of all that arrived. The other functions take it as a reply."""
+        return self._native.finish()
 
 
 def apply_diff(

@@ -1,14 +1,43 @@
 """The shapes of arguments and results. Results are plain dicts, the same as the command's JSON."""
 
+import json
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple, TypedDict
 
+
+@dataclass(frozen=True)
+class GitTree:
+    """The files of a commit, read with no checkout. Nothing is fetched, and nothing is written.
+
+    With `repo`, such as "owner/name", `folder` holds many repositories, as `owner/name` or `owner__name`.
+    """
+
+    folder: str | os.PathLike[str]
+    rev: str = "HEAD"
+    repo: str | None = None
+
+
 Text = str | bytes
-Files = str | os.PathLike[str] | Mapping[str, str | bytes | None]
-"""A folder, or a mapping from paths to contents."""
-Format = Literal["unified", "v4a", "ops"]
+Reply = Text | Mapping[str, Any] | Sequence[Any]
+"""Text, or a chat message, a response or a list of messages."""
+Files = str | os.PathLike[str] | Mapping[str, str | bytes | None] | Callable[[str], str | bytes | None] | GitTree
+"""A folder, a mapping from paths to contents, a function that gives a path's content or None, or a commit."""
+Format = Literal["unified", "v4a", "ops", "blocks", "edits"]
 Dialect = Literal["safe", "codex", "agents"]
+
+
+def to_json(messages: object) -> str:
+    """Also takes the arrays that pandas makes of lists, and the models of providers' SDKs."""
+
+    def plain(value: Any) -> Any:
+        for method in ("tolist", "model_dump"):
+            if hasattr(value, method):
+                return getattr(value, method)()
+        raise TypeError(f"a message cannot hold {type(value).__name__}")
+
+    return json.dumps(messages, default=plain)
 
 
 class Limits(TypedDict, total=False):
@@ -35,6 +64,8 @@ class Options(TypedDict, total=False):
     virtual_root: str | None
     overwrite: bool
     unidiff_zero: bool
+    last: bool
+    repair: bool
     strict: bool
     ignore: Sequence[str]
     error: Sequence[str]
@@ -45,6 +76,7 @@ class Options(TypedDict, total=False):
     max_patch_bytes: int
     max_file_bytes: int
     max_binary_bytes: int
+    max_plan_bytes: int
     max_json_depth: int
 
 
@@ -54,6 +86,7 @@ class _DiagnosticExtras(TypedDict, total=False):
     help: str
     nearest: dict[str, Any]
     candidates: list[int]
+    repair: dict[str, Any]
 
 
 class Diagnostic(_DiagnosticExtras):
@@ -100,6 +133,22 @@ class Report(TypedDict):
     feedback: str
 
 
+class FlatReport(TypedDict):
+    """A report as one row of a table. `errors` and `warnings` are codes, with spaces between."""
+
+    ok: bool
+    format: str
+    files_changed: int
+    hunks: int
+    added: int
+    removed: int
+    counts_known: bool
+    repairs: int
+    errors: str
+    warnings: str
+    feedback: str
+
+
 class Rewrite(NamedTuple):
     """A patch that hunkit wrote, and the report on what it was made from."""
 
@@ -107,11 +156,25 @@ class Rewrite(NamedTuple):
     report: Report
 
 
-class Applied(NamedTuple):
-    """The result of `apply`."""
-
+class _Applied(NamedTuple):
     report: Report
     changes: dict[str, str | None]
     """The new content of each path that changed; None for one that is gone."""
     documents: dict[str, str | bytes] | None
-    """All documents afterwards, if a mapping was given."""
+    """All documents afterwards, if a mapping was given. For one that is no dict, a view that reads from it."""
+
+
+class Applied(_Applied):
+    """The result of `apply`. It unpacks into `report`, `changes` and `documents`."""
+
+    _undo: str | Callable[[], str] = ""
+
+    @property
+    def undo(self) -> str:
+        """The git diff that gives back every byte and mode."""
+        if callable(self._undo):
+            self._undo = self._undo()
+        return self._undo
+
+    def __getstate__(self) -> dict[str, str]:
+        return {"_undo": self.undo}

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import os
+import posixpath
 from collections.abc import MutableMapping
 from typing import TYPE_CHECKING
 
@@ -22,7 +23,7 @@ class Editor:
 
     A refused operation changes nothing, and the model is told how to fix it.
 
-        tool = ApplyPatchTool(editor=Editor("workspace", limits={"allow_tests_edit": False}))
+        tool = ApplyPatchTool(editor=Editor("workspace", repair=True, limits={"allow_tests_edit": False}))
     """
 
     def __init__(self, files: str | os.PathLike[str] | MutableMapping[str, str], **options: Unpack[Options]) -> None:
@@ -48,11 +49,15 @@ class Editor:
         try:
             applied = apply(json.dumps(call), self._files, **self._options)
         except PatchError as error:
-            return ApplyPatchResult(status="failed", output=f"{error}\nNothing was changed.")
-        if isinstance(self._files, MutableMapping) and applied.documents is not None:
-            for gone in self._files.keys() - applied.documents.keys():
-                del self._files[gone]
-            self._files.update({path: text for path, text in applied.documents.items() if isinstance(text, str)})
-        return ApplyPatchResult(
-            status="completed", output=f"{verb} {operation.path}\n{applied.report['feedback']}".strip()
-        )
+            # The SDK runs each operation by itself, so others of the same turn may have succeeded.
+            return ApplyPatchResult(status="failed", output=f"{error}\nThis operation was not applied.")
+        if isinstance(self._files, MutableMapping):
+            keys = {posixpath.normpath(key): key for key in self._files}
+            for path, text in applied.changes.items():
+                if text is None:
+                    del self._files[keys.get(path, path)]
+                else:
+                    self._files[keys.get(path, path)] = text
+        file = applied.report["files"][0]
+        done = f"Moved {operation.path} to {file['path']}" if file["op"] == "move" else f"{verb} {operation.path}"
+        return ApplyPatchResult(status="completed", output=f"{done}\n{applied.report['feedback']}".strip())

@@ -1,116 +1,33 @@
 //! The native half of the Python package. It only carries values across; `hunkit/__init__.py` shapes the API.
 
+mod files;
 mod options;
+mod text;
 
-use hunkit::{DiskTree, Format, MemoryTree, Refusal, Report, Rewrite, Tree};
+use files::{Files, Opened, with_tree};
+use hunkit::{Format, Refusal, Report, Rewrite};
 use options::Options;
 use pyo3::exceptions::{PyOSError, PyValueError};
 use pyo3::prelude::*;
-use pyo3::pybacked::{PyBackedBytes, PyBackedStr};
-use pyo3::types::{PyBytes, PyDict, PyList, PyString};
+use pyo3::types::{PyDict, PyList};
 use rayon::prelude::*;
 use std::ffi::OsString;
-use std::path::PathBuf;
+use text::{Reply, Text, string};
 
 pyo3::import_exception!(hunkit._errors, PatchError);
+
+type Value<'py> = Bound<'py, PyAny>;
+type Pair<'py> = PyResult<(Value<'py>, Value<'py>)>;
 
 fn invalid(error: impl ToString) -> PyErr {
     PyValueError::new_err(error.to_string())
 }
 
-/// `str` or `bytes`.
-enum Text {
-    Str(PyBackedStr),
-    Bytes(PyBackedBytes),
-}
-
-impl<'py> FromPyObject<'_, 'py> for Text {
-    type Error = PyErr;
-
-    fn extract(value: Borrowed<'_, 'py, PyAny>) -> PyResult<Self> {
-        if !value.is_instance_of::<PyString>() {
-            let wrong_type = |_| {
-                pyo3::exceptions::PyTypeError::new_err(format!(
-                    "expected str or bytes, not {}",
-                    value.get_type()
-                ))
-            };
-            return value.extract().map(Text::Bytes).map_err(wrong_type);
-        }
-        value.extract().map(Text::Str).or_else(|_| {
-            // Lone surrogates stand for bytes that were not UTF-8, or come from broken JSON.
-            let encode = |errors| value.call_method1("encode", ("utf-8", errors));
-            Ok(Text::Bytes(
-                encode("surrogateescape")
-                    .or_else(|_| encode("surrogatepass"))?
-                    .extract()?,
-            ))
-        })
-    }
-}
-
-impl AsRef<[u8]> for Text {
-    fn as_ref(&self) -> &[u8] {
-        match self {
-            Text::Str(text) => text.as_bytes(),
-            Text::Bytes(bytes) => bytes,
-        }
-    }
-}
-
-/// The reverse of [`Text`]'s reading of a `str`.
-fn string<'py>(py: Python<'py>, bytes: &[u8]) -> PyResult<Bound<'py, PyAny>> {
-    match std::str::from_utf8(bytes) {
-        Ok(text) => Ok(PyString::new(py, text).into_any()),
-        Err(_) => PyBytes::new(py, bytes).call_method1("decode", ("utf-8", "surrogateescape")),
-    }
-}
-
-enum Files {
-    Folder(DiskTree),
-    Documents(MemoryTree),
-}
-
-impl<'py> FromPyObject<'_, 'py> for Files {
-    type Error = PyErr;
-
-    fn extract(value: Borrowed<'_, 'py, PyAny>) -> PyResult<Self> {
-        if let Ok(documents) = value.cast::<pyo3::types::PyMapping>() {
-            // Arrow pads the dicts of a column to the same keys, with None.
-            let documents: Vec<(Text, Option<Text>)> = documents.items()?.extract()?;
-            return Ok(Files::Documents(
-                documents
-                    .iter()
-                    .filter_map(|(path, text)| Some((path, text.as_ref()?.as_ref())))
-                    .collect(),
-            ));
-        }
-        let root: PathBuf = value.extract()?;
-        let failed = |error: std::io::Error| {
-            PyOSError::new_err((
-                error.raw_os_error(),
-                error.kind().to_string(),
-                root.clone().into_os_string(),
-            ))
-        };
-        DiskTree::open(&root).map(Files::Folder).map_err(failed)
-    }
-}
-
-impl Files {
-    fn tree(&self) -> &dyn Tree {
-        match self {
-            Files::Folder(tree) => tree,
-            Files::Documents(tree) => tree,
-        }
-    }
-}
-
-fn to_python<'py>(py: Python<'py>, value: &impl serde::Serialize) -> PyResult<Bound<'py, PyAny>> {
+fn to_python<'py>(py: Python<'py>, value: &impl serde::Serialize) -> PyResult<Value<'py>> {
     Ok(pythonize::pythonize(py, value)?)
 }
 
-fn report<'py>(py: Python<'py>, report: &Report) -> PyResult<Bound<'py, PyAny>> {
+fn report<'py>(py: Python<'py>, report: &Report) -> PyResult<Value<'py>> {
     let value = to_python(py, report)?;
     value.set_item(pyo3::intern!(py, "feedback"), report.to_string())?;
     Ok(value)
@@ -125,153 +42,160 @@ fn refused(py: Python<'_>, refusal: &Refusal) -> PyErr {
 
 fn rewritten<'py>(
     py: Python<'py>,
-    rewrite: impl Send + FnOnce() -> Result<Rewrite, Refusal>,
-) -> PyResult<(Bound<'py, PyAny>, Bound<'py, PyAny>)> {
+    rewrite: impl Send + FnOnce() -> PyResult<Result<Rewrite, Refusal>>,
+) -> Pair<'py> {
     let rewrite = py
-        .detach(rewrite)
+        .detach(rewrite)?
         .map_err(|refusal| refused(py, &refusal))?;
     Ok((string(py, &rewrite.text)?, report(py, &rewrite.report)?))
+}
+
+fn linted(reply: &Reply, files: Option<&Files>, options: &Options) -> PyResult<Report> {
+    with_tree(files, |tree| {
+        hunkit::lint(&reply.parse(&options.0), tree, &options.0)
+    })
 }
 
 #[pymodule]
 mod _native {
     use super::*;
 
-    type Pair<'py> = PyResult<(Bound<'py, PyAny>, Bound<'py, PyAny>)>;
-
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");
 
     #[pyfunction]
-    fn parse(py: Python<'_>, reply: Text, options: Options) -> PyResult<Bound<'_, PyAny>> {
-        to_python(py, &hunkit::parse(reply.as_ref(), &options.0))
+    fn parse(py: Python<'_>, reply: Reply, options: Options) -> PyResult<Value<'_>> {
+        to_python(py, &reply.parse(&options.0))
     }
 
     #[pyfunction]
     fn stat(
         py: Python<'_>,
-        reply: Text,
+        reply: Reply,
         files: Option<Files>,
         options: Options,
-    ) -> PyResult<Bound<'_, PyAny>> {
+    ) -> PyResult<Value<'_>> {
         report(
             py,
-            &hunkit::stat(
-                &hunkit::parse(reply.as_ref(), &options.0),
-                files.as_ref().map(Files::tree),
-                &options.0,
-            ),
+            &with_tree(files.as_ref(), |tree| {
+                hunkit::stat(&reply.parse(&options.0), tree, &options.0)
+            })?,
         )
     }
 
     #[pyfunction]
     fn lint(
         py: Python<'_>,
-        reply: Text,
+        reply: Reply,
         files: Option<Files>,
         options: Options,
-    ) -> PyResult<Bound<'_, PyAny>> {
-        report(
-            py,
-            &py.detach(|| {
-                hunkit::lint(
-                    &hunkit::parse(reply.as_ref(), &options.0),
-                    files.as_ref().map(Files::tree),
-                    &options.0,
-                )
-            }),
-        )
+    ) -> PyResult<Value<'_>> {
+        report(py, &py.detach(|| linted(&reply, files.as_ref(), &options))?)
     }
 
+    /// Returns a report, or the exception, for each reply. `shared` serves the replies that `each` has no files for.
     #[pyfunction]
-    fn lint_many(
-        py: Python<'_>,
-        replies: Vec<Text>,
-        files: Vec<Option<Files>>,
+    fn lint_many<'py>(
+        py: Python<'py>,
+        replies: Vec<Value<'py>>,
+        shared: Option<Files>,
+        each: Vec<Value<'py>>,
+        threads: usize,
         options: Options,
-    ) -> PyResult<Bound<'_, PyList>> {
-        let lint = |(index, reply): (usize, &Text)| {
-            let files = files
-                .get(if files.len() == 1 { 0 } else { index })
-                .and_then(Option::as_ref);
-            hunkit::lint(
-                &hunkit::parse(reply.as_ref(), &options.0),
-                files.map(Files::tree),
-                &options.0,
-            )
+    ) -> PyResult<Bound<'py, PyList>> {
+        shared.as_ref().map(Files::open).transpose()?;
+        let row = |(index, reply): (usize, &Value<'py>)| -> PyResult<(Reply, Option<Files>)> {
+            Ok((
+                reply.extract()?,
+                each.get(index).map_or(Ok(None), |files| files.extract())?,
+            ))
+        };
+        let rows: Vec<_> = replies.iter().enumerate().map(row).collect();
+        let lint = |row: PyResult<(Reply, Option<Files>)>| {
+            row.and_then(|(reply, own)| linted(&reply, own.as_ref().or(shared.as_ref()), &options))
         };
         // A pool of its own, because the threads of a shared one do not survive a fork.
-        let pool = rayon::ThreadPoolBuilder::new()
-            .build()
-            .map_err(|error| PyOSError::new_err(error.to_string()))?;
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build();
+        let pool = pool.map_err(|error| PyOSError::new_err(error.to_string()))?;
         let reports: Vec<_> =
-            py.detach(|| pool.install(|| replies.par_iter().enumerate().map(lint).collect()));
+            py.detach(|| pool.install(|| rows.into_par_iter().map(lint).collect()));
+        let value = |result: PyResult<Report>| match result {
+            Ok(linted) => report(py, &linted),
+            Err(error) => Ok(error.into_value(py).into_bound(py).into_any()),
+        };
         PyList::new(
             py,
             reports
-                .iter()
-                .map(|each| report(py, each))
+                .into_iter()
+                .map(value)
                 .collect::<PyResult<Vec<_>>>()?,
         )
     }
 
     #[pyfunction]
-    fn fix(py: Python<'_>, reply: Text, files: Option<Files>, options: Options) -> Pair<'_> {
+    fn fix(py: Python<'_>, reply: Reply, files: Option<Files>, options: Options) -> Pair<'_> {
         rewritten(py, || {
-            hunkit::fix(
-                &hunkit::parse(reply.as_ref(), &options.0),
-                files.as_ref().map(Files::tree),
-                &options.0,
-            )
+            with_tree(files.as_ref(), |tree| {
+                hunkit::fix(&reply.parse(&options.0), tree, &options.0)
+            })
         })
     }
 
     #[pyfunction]
     fn convert<'py>(
         py: Python<'py>,
-        reply: Text,
+        reply: Reply,
         to: &str,
         files: Option<Files>,
         options: Options,
     ) -> Pair<'py> {
         let to: Format = to.parse().map_err(invalid)?;
         rewritten(py, || {
-            hunkit::convert(
-                &hunkit::parse(reply.as_ref(), &options.0),
-                files.as_ref().map(Files::tree),
-                to,
-                &options.0,
-            )
+            with_tree(files.as_ref(), |tree| {
+                hunkit::convert(&reply.parse(&options.0), tree, to, &options.0)
+            })
         })
     }
 
     #[pyfunction]
     fn diff<'py>(py: Python<'py>, old: Files, new: Files, to: &str, options: Options) -> Pair<'py> {
         let to: Format = to.parse().map_err(invalid)?;
-        rewritten(py, || hunkit::diff(old.tree(), new.tree(), to, &options.0))
+        rewritten(py, || {
+            let (old, new) = (old.open()?, new.open()?);
+            let rewrite = hunkit::diff(old.tree(), new.tree(), to, &options.0);
+            old.close().and(new.close()).map(|()| rewrite)
+        })
     }
 
-    /// Returns the report, and the new content of each path that changed (`None` for one that is gone).
+    /// Kept so that the undo is worked out only if it is asked for.
+    #[pyclass(frozen)]
+    struct Plan(hunkit::Plan);
+
+    #[pymethods]
+    impl Plan {
+        fn undo<'py>(&self, py: Python<'py>) -> PyResult<Value<'py>> {
+            string(py, &self.0.undo())
+        }
+    }
+
+    /// Returns the report, the new content of each path that changed (`None` for one that is gone), and the plan.
     #[pyfunction]
     fn apply(
         py: Python<'_>,
-        reply: Text,
+        reply: Reply,
         files: Files,
         dry_run: bool,
         options: Options,
-    ) -> Pair<'_> {
+    ) -> PyResult<(Value<'_>, Bound<'_, PyDict>, Plan)> {
         let applied = py.detach(|| {
-            let plan = hunkit::plan(
-                &hunkit::parse(reply.as_ref(), &options.0),
-                files.tree(),
-                &options.0,
-            )?;
-            match &files {
-                Files::Folder(tree) if !dry_run => tree.write(&plan).map(|()| plan),
-                _ => Ok(plan),
-            }
+            let (patch, opened) = (reply.parse(&options.0), files.open()?);
+            let planned = match &opened {
+                Opened::Folder(tree) if !dry_run => tree.apply(&patch, &options.0),
+                _ => hunkit::plan(&patch, opened.tree(), &options.0),
+            };
+            opened.close().map(|()| planned)
         });
-        let plan = applied.map_err(|refusal| refused(py, &refusal))?;
+        let plan = applied?.map_err(|refusal| refused(py, &refusal))?;
         let changes = PyDict::new(py);
         for change in plan
             .changes()
@@ -281,15 +205,13 @@ mod _native {
             changes.set_item(string(py, change.from().unwrap_or_default())?, py.None())?;
         }
         for change in plan.changes() {
-            changes.set_item(
-                string(py, change.path())?,
-                change
-                    .new_content()
-                    .map(|content| string(py, content))
-                    .transpose()?,
-            )?;
+            let content = change
+                .new_content()
+                .map(|content| string(py, content))
+                .transpose()?;
+            changes.set_item(string(py, change.path())?, content)?;
         }
-        Ok((report(py, plan.report())?, changes.into_any()))
+        Ok((report(py, plan.report())?, changes, Plan(plan)))
     }
 
     #[pyfunction]
@@ -301,6 +223,37 @@ mod _native {
     ) -> PyResult<String> {
         hunkit::apply_diff(text, diff, dialect.parse().map_err(invalid)?)
             .map_err(|refusal| refused(py, &refusal))
+    }
+
+    /// Empty once it is finished.
+    #[pyclass]
+    struct Stream(Option<hunkit::Stream>);
+
+    fn finished() -> PyErr {
+        invalid("the stream is finished")
+    }
+
+    #[pymethods]
+    impl Stream {
+        #[new]
+        fn new(options: Options) -> Self {
+            Self(Some(hunkit::Stream::new(options.0)))
+        }
+
+        fn push(&mut self, chunk: Text) -> PyResult<()> {
+            self.0
+                .as_mut()
+                .map(|stream| stream.push(chunk.as_ref()))
+                .ok_or_else(finished)
+        }
+
+        fn files<'py>(&self, py: Python<'py>) -> PyResult<Value<'py>> {
+            to_python(py, &self.0.as_ref().ok_or_else(finished)?.files())
+        }
+
+        fn finish<'py>(&mut self, py: Python<'py>) -> PyResult<Value<'py>> {
+            to_python(py, &self.0.take().ok_or_else(finished)?.finish())
+        }
     }
 
     #[pyfunction]

@@ -1,13 +1,13 @@
 //! Judging a patch: by the policy, by its content, and by what other tools would make of it.
 
+#[cfg(feature = "cli")]
+pub(crate) mod batch;
 mod content;
 mod dialects;
 mod fix;
 pub(crate) mod policy;
 #[cfg(feature = "cli")]
-pub(crate) mod record;
-#[cfg(feature = "cli")]
-pub(crate) mod summary;
+pub(crate) mod series;
 
 pub(crate) use fix::fix;
 
@@ -95,6 +95,8 @@ pub(crate) struct Linted {
     /// Whether the patch fits the files, whatever the policy thinks of it. `None` if that was not found out.
     #[cfg_attr(not(feature = "cli"), expect(dead_code))]
     pub applies: Option<bool>,
+    #[cfg_attr(not(feature = "cli"), expect(dead_code))]
+    pub outcome: Option<plan::Outcome>,
 }
 
 pub(crate) fn lint(patch: &Patch<'_>, tree: Option<&dyn Tree>, settings: &Settings<'_>) -> Linted {
@@ -119,5 +121,6 @@ pub(crate) fn lint(patch: &Patch<'_>, tree: Option<&dyn Tree>, settings: &Settin
     Linted {
         report: patch.report(stats, diagnostics, settings.grading),
         applies: (tree.is_some() && !is_unfinished).then_some(outcome.is_some()),
+        outcome,
     }
 }

@@ -1,20 +1,27 @@
 //! `hunkit bench`.
 
+use super::io::Trouble;
 use super::{Exit, io};
-use crate::Options;
+use crate::testing::child;
+use crate::testing::race::Parser;
 use crate::testing::workload::Workload;
+use crate::{Format, Options};
 use serde::Serialize;
 use std::hint::black_box;
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 const TIME_PER_ROW: Duration = Duration::from_millis(500);
+const SEEDED_RACE_BYTES: usize = 10_000_000;
 const LEAST_PER_SAMPLE: usize = 1 << 20;
 
 #[derive(clap::Args)]
 pub(super) struct Args {
     /// The patches to parse [default: seeded ones of 2 KB and 30 MB, in both formats]
     patches: Vec<PathBuf>,
+    /// Also time this parser: it gets a patch on standard input, and prints what `git apply --numstat` prints
+    #[arg(long, value_name = "COMMAND")]
+    against: Option<String>,
     /// Print the rows as JSON
     #[arg(long)]
     json: bool,
@@ -32,6 +39,9 @@ struct Row {
 
 pub(super) fn run(args: &Args) -> Exit {
     let options = Options::default();
+    if let Some(command) = &args.against {
+        return against(command, args, &options);
+    }
     let mut rows = Vec::new();
     for path in &args.patches {
         rows.push(measure(
@@ -82,6 +92,64 @@ pub(super) fn run(args: &Args) -> Exit {
         );
     }
     io::print(table.as_bytes()).map(|()| 0)
+}
+
+fn against(command: &str, args: &Args, options: &Options) -> Exit {
+    let words = shlex::split(command).filter(|words| !words.is_empty());
+    let words = words.ok_or(Trouble(
+        "`--against` needs a command, with its quotes closed".into(),
+    ))?;
+    let parser = Parser(child::anchored(
+        &words.into_iter().map(Into::into).collect::<Vec<_>>(),
+    ));
+    let failed = || Trouble::about(format!("cannot time `{command}`"));
+    let mut races = Vec::new();
+    for path in &args.patches {
+        let (name, corpus) = (io::name(Some(path)), io::read_patch(Some(path), options)?);
+        let format = crate::parse(&corpus, options)
+            .format()
+            .ok_or(Trouble(format!("{name} holds no patch")))?;
+        races.push(
+            parser
+                .start_up(format)
+                .and_then(|start_up| parser.race(name, &corpus, format, start_up))
+                .map_err(failed())?,
+        );
+    }
+    if args.patches.is_empty() {
+        let work = Workload::new(500, SEEDED_RACE_BYTES);
+        let (start_up, format, corpus) = match parser.start_up(Format::Unified) {
+            Ok(start_up) => (start_up, Format::Unified, work.unified),
+            Err(error) => (
+                parser
+                    .start_up(Format::V4a)
+                    .map_err(|_| error)
+                    .map_err(failed())?,
+                Format::V4a,
+                work.v4a,
+            ),
+        };
+        let name = format!("10 MB seeded, as {}", format.phrase());
+        races.push(
+            parser
+                .race(name, corpus.as_bytes(), format, start_up)
+                .map_err(failed())?,
+        );
+    }
+    if args.json {
+        io::print_json(&races)?;
+    } else {
+        io::print(
+            races
+                .iter()
+                .map(ToString::to_string)
+                .collect::<String>()
+                .as_bytes(),
+        )?;
+    }
+    Ok(u8::from(
+        races.iter().any(|race| race.disagreement.is_some()),
+    ))
 }
 
 /// Medians of samples that take turns, so that both see the same load.

@@ -16,8 +16,15 @@ pub(super) struct Args {
     /// The root folder
     #[arg(short = 'C', value_name = "DIR", default_value = ".")]
     root: PathBuf,
+    /// Read the files from this git commit
+    #[arg(long, value_name = "REV")]
+    rev: Option<String>,
+    /// With `--to unified`, write a mailbox with one patch for each tool call
+    #[arg(long)]
+    series: bool,
+
     /// Do not read the files: counts are right, and line numbers are estimates
-    #[arg(long, conflicts_with = "root")]
+    #[arg(long, conflicts_with_all = ["root", "rev", "series"])]
     no_files: bool,
     #[command(flatten)]
     writing: Writing,
@@ -31,6 +38,11 @@ pub(super) struct Args {
 
 pub(super) fn run(args: &Args) -> Exit {
     let options = args.writing.options(args.reading.options());
+    if args.series && args.to != "unified" {
+        return Err(io::Trouble(
+            "`--series` writes a mailbox, so it needs `--to unified`".into(),
+        ));
+    }
     let input = args.patch.as_deref();
     let reply = io::read_patch(input, &options)?;
     let mut patch = crate::parse(&reply, &options);
@@ -43,16 +55,12 @@ pub(super) fn run(args: &Args) -> Exit {
             .output
             .finish(input, &crate::stat(&patch, None, &options), Some(&tree));
     };
-    let tree = (!args.no_files)
-        .then(|| io::open_root(&args.root))
-        .transpose()?;
-    args.output.finish_rewrite(
-        input,
-        crate::convert(
-            &patch,
-            tree.as_ref().map(|tree| tree as &dyn Tree),
-            format,
-            &options,
-        ),
-    )
+    let tree = io::open_files((!args.no_files).then_some(&args.root), args.rev.as_deref())?;
+    let rewrite = match tree.as_deref().map(|tree| tree as &dyn Tree) {
+        Some(tree) if args.series => {
+            crate::check::series::series(&patch, tree, &options.checking())
+        }
+        tree => crate::convert(&patch, tree, format, &options),
+    };
+    args.output.finish_rewrite(input, rewrite)
 }

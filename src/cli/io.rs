@@ -2,7 +2,7 @@
 
 use crate::report::Report;
 use crate::text::printable;
-use crate::{Code, Diagnostic, DiskTree, Options};
+use crate::{Code, Diagnostic, DiskTree, Options, Repositories, Tree};
 use anstyle::{AnsiColor, Style};
 use bstr::ByteSlice;
 use std::fmt::Display;
@@ -22,7 +22,8 @@ impl Trouble {
     pub fn report(self, as_json: bool) -> u8 {
         eprint(&format!("hunkit: {}\n", escaped(self.0.as_bytes())));
         if as_json {
-            let _ = print_json(&Report::of_failure(Diagnostic::new(Code::IoError, self.0)));
+            let report = Report::of_failure(Diagnostic::new(Code::IoError, self.0));
+            let _ = print_json(&super::render::Shown::of(&report));
         }
         2
     }
@@ -94,6 +95,21 @@ pub(super) fn open_root(root: &Path) -> Result<DiskTree, Trouble> {
         "cannot open the folder {}",
         root.display()
     )))
+}
+
+/// The files under `root`, as they are or as they were at `revision`, which alone means the working folder's.
+pub(super) fn open_files(
+    root: Option<&Path>,
+    revision: Option<&str>,
+) -> Result<Option<Box<dyn Tree + Sync>>, Trouble> {
+    Ok(Some(match (root, revision) {
+        (None, None) => return Ok(None),
+        (Some(root), None) => Box::new(open_root(root)?),
+        (root, Some(revision)) => {
+            let tree = Repositories::default().revision(root.unwrap_or(".".as_ref()), revision);
+            Box::new(tree.map_err(Trouble::about("cannot read `--rev`"))?)
+        }
+    }))
 }
 
 /// `Ok(false)` once the reader has gone, which is no error.

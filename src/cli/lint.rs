@@ -15,6 +15,10 @@ pub(super) struct Args {
     /// Also check the patch against the files in this folder
     #[arg(short = 'C', value_name = "DIR")]
     root: Option<PathBuf>,
+    /// Read the files from this git commit
+    #[arg(long, value_name = "REV")]
+    rev: Option<String>,
+
     /// Print the patch repaired: no wrappers, right counts, and with -C true line numbers and context
     #[arg(long)]
     fix: bool,
@@ -48,8 +52,8 @@ pub(super) fn run(args: &Args) -> Exit {
         unsafe_fixes: args.unsafe_fixes,
         ..args.limiting.options(&args.reading)?
     };
-    let tree = args.root.as_deref().map(io::open_root).transpose()?;
-    let tree = tree.as_ref().map(|tree| tree as &dyn Tree);
+    let tree = io::open_files(args.root.as_deref(), args.rev.as_deref())?;
+    let tree = tree.as_deref().map(|tree| tree as &dyn Tree);
     let inputs: Vec<_> = if args.patches.is_empty() {
         vec![None]
     } else {
@@ -79,9 +83,8 @@ pub(super) fn run(args: &Args) -> Exit {
         );
         if args.output.json {
             io::print_json(&Shown {
-                report: &report,
                 source: Some(name),
-                patch: None,
+                ..Shown::of(&report)
             })?;
         } else {
             render::print_diagnostics(

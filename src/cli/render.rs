@@ -14,11 +14,24 @@ use std::path::Path;
 pub(super) struct Shown<'a> {
     #[serde(flatten)]
     pub report: &'a Report,
+    /// The text for the model.
+    pub feedback: String,
     /// The name of the input, where there may be several.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub source: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub patch: Option<Text<'a>>,
+}
+
+impl<'a> Shown<'a> {
+    pub fn of(report: &'a Report) -> Self {
+        Self {
+            report,
+            feedback: report.to_string(),
+            source: None,
+            patch: None,
+        }
+    }
 }
 
 pub(super) fn exit_code(report: &Report) -> u8 {
@@ -36,9 +49,8 @@ impl Output {
     pub fn finish(&self, input: Option<&Path>, report: &Report, patch: Option<&[u8]>) -> Exit {
         if self.json {
             io::print_json(&Shown {
-                report,
-                source: None,
                 patch: patch.map(Text),
+                ..Shown::of(report)
             })?;
         } else {
             let default = if std::io::stderr().is_terminal() {

@@ -11,9 +11,13 @@ use std::path::PathBuf;
 pub(super) struct Args {
     /// The reply that holds the patch [default: standard input]
     patch: Option<PathBuf>,
-    /// Read the files that V4A deletes from this folder, so that their lines count
+    /// Read from this folder the files that are deleted or overwritten, so that their lines count
     #[arg(short = 'C', value_name = "DIR")]
     root: Option<PathBuf>,
+    /// Read the files from this git commit
+    #[arg(long, value_name = "REV")]
+    rev: Option<String>,
+
     /// Print what `git apply --numstat` prints
     #[arg(long, conflicts_with = "json")]
     numstat: bool,
@@ -26,7 +30,7 @@ pub(super) struct Args {
 pub(super) fn run(args: &Args) -> Exit {
     let options = args.reading.options();
     let input = args.patch.as_deref();
-    let tree = args.root.as_deref().map(io::open_root).transpose()?;
+    let tree = io::open_files(args.root.as_deref(), args.rev.as_deref())?;
     let mut file = io::open(input)?;
     #[cfg(unix)]
     if args.numstat
@@ -39,7 +43,7 @@ pub(super) fn run(args: &Args) -> Exit {
     let patch = crate::parse(&reply, &options);
     let report = crate::stat(
         &patch,
-        tree.as_ref().map(|tree| tree as &dyn Tree),
+        tree.as_deref().map(|tree| tree as &dyn Tree),
         &options,
     );
     if args.numstat {
@@ -48,7 +52,9 @@ pub(super) fn run(args: &Args) -> Exit {
             .files()
             .iter()
             .zip(&report.files)
-            .for_each(|(file, stat)| count::numstat(&mut lines, file, stat.removed));
+            .for_each(|(file, stat)| {
+                count::numstat_of(&mut lines, &file.path, [stat.added, stat.removed])
+            });
         io::print(&lines)?;
     } else if !args.output.json && !report.files.is_empty() {
         io::print(table(&report).as_bytes())?;

@@ -62,8 +62,18 @@ fn changed(group: &[Edit]) -> Range<usize> {
     group[0].old.start..group[group.len() - 1].old.end
 }
 
+/// git's rule where no attribute gives another: a line that begins as a name does, cut to 80 bytes.
+fn as_heading(line: &[u8]) -> Option<&[u8]> {
+    const LONGEST: usize = 80;
+    line.first()
+        .filter(|first| first.is_ascii_alphabetic() || b"_$".contains(first))?;
+    let cut = line[..line.len().min(LONGEST)].utf8_chunks().next()?;
+    Some(cut.valid().as_bytes().trim_ascii_end())
+}
+
 pub(super) fn unified(old: &[u8], new: &[u8], context: usize) -> Vec<Hunk<'static>> {
     let comparison = Comparison::new(old, new, FileLines::raw);
+    let (mut heading, mut searched) = (None, 0);
     let hunk = |group: &[Edit]| {
         let changed = changed(group);
         let lines = changed.start.saturating_sub(context)
@@ -81,6 +91,14 @@ pub(super) fn unified(old: &[u8], new: &[u8], context: usize) -> Vec<Hunk<'stati
             new_start,
             new_count,
         }));
+        let above = (std::mem::replace(&mut searched, lines.start)..lines.start).rev();
+        heading = above
+            .map(|line| comparison.old.text(line))
+            .find_map(as_heading)
+            .or(heading);
+        if let Some(heading) = heading {
+            hunk.add_heading(heading);
+        }
         hunk
     };
     comparison.groups(context).map(hunk).collect()

@@ -2,7 +2,9 @@
 
 use super::{Settings, to_replacements, unrepresentable};
 use crate::formats::{self, operations, v4a};
-use crate::patch::{Dialect, FilePatch, Hunk, LineKind, Mode, Operation, Patch, StatedRanges};
+use crate::patch::{
+    Dialect, FilePatch, Hunk, Line, LineKind, Mode, Operation, Patch, StatedRanges,
+};
 use crate::report::{Code, Diagnostic, Format};
 use crate::text::{Ending, path};
 use bstr::ByteSlice;
@@ -32,10 +34,13 @@ pub(crate) fn write(
                 .is_none()
         });
     }
+    let mut git_remark = None;
     let doubt = match to {
         Format::Unified => {
             files = one_hunk_each(files);
-            for_unified(&mut files)
+            let doubt = for_unified(&mut files);
+            git_remark = files.iter().find_map(refused_by_git);
+            doubt
         }
         Format::V4a | Format::Ops => {
             let had_blocks = files.iter().any(FilePatch::runs_hunks_in_order);
@@ -46,9 +51,10 @@ pub(crate) fn write(
         Format::Blocks | Format::Edits => for_replacements(&mut files, to, &mut lose),
     };
     problems.extend(doubt.map(|why| {
+        let remark = git_remark.map_or(String::new(), |remark| format!("; {remark}"));
         Diagnostic::new(
             Code::EstimatedLines,
-            format!("the files were not read, so {why}"),
+            format!("the files were not read, so {why}{remark}"),
         )
     }));
     formats::write(&files, to)
@@ -68,6 +74,10 @@ fn for_unified(files: &mut Vec<FilePatch<'_>>) -> Option<&'static str> {
             .any(edits_lines)
             .then_some("line numbers are estimates")
     };
+    *files = std::mem::take(files)
+        .into_iter()
+        .flat_map(without_shared_context)
+        .collect();
     for (index, file) in files.iter_mut().enumerate() {
         // A section that sees the result of the last is a commit of its own.
         if !file.semantics.is_exact {
@@ -216,6 +226,89 @@ pub(crate) fn lost_in_writing(
     (!file.from().into_iter().chain([file.path()]).all(can_name)).then_some("this file name")
 }
 
+/// Why `git apply` may refuse a section whose file does hold its lines.
+fn refused_by_git(file: &FilePatch<'_>) -> Option<&'static str> {
+    let ends_in_change = |hunk: &Hunk<'_>| {
+        let is_last = |line: &Line<'_>| hunk.end_of_file || line.ending == Ending::None;
+        hunk.lines()
+            .last()
+            .is_some_and(|last| last.kind != LineKind::Context && !is_last(&last))
+    };
+    if file.is_blind_delete() {
+        Some("`git apply` refuses a delete that does not list its file")
+    } else if matches!(file.operation, Operation::Add | Operation::Delete)
+        || !file.hunks.iter().any(ends_in_change)
+    {
+        None
+    } else {
+        Some(
+            "a hunk has no context below its change, which `git apply` takes only at the end of a file, or with `--unidiff-zero`",
+        )
+    }
+}
+
+/// git lets no two hunks of a section share a line. Where they may, the second begins a new section.
+fn without_shared_context(mut file: FilePatch<'_>) -> Vec<FilePatch<'_>> {
+    const MOST_SHARED: usize = 8;
+    if file.semantics.is_exact || file.operation == Operation::Add {
+        return vec![file];
+    }
+    let may_share = |above: &Hunk<'_>, below: &Hunk<'_>| {
+        let is_context = |line: &Line<'_>| line.kind == LineKind::Context;
+        let leading: Vec<_> = below
+            .lines()
+            .take_while(is_context)
+            .take(MOST_SHARED)
+            .map(|line| line.text)
+            .collect();
+        let old: Vec<_> = above
+            .lines()
+            .filter(|line| line.kind != LineKind::Added)
+            .map(|line| line.text)
+            .collect();
+        (1..=leading.len()).any(|count| old.ends_with(&leading[..count]))
+    };
+    let hunks: Vec<_> = std::mem::take(&mut file.hunks)
+        .into_iter()
+        .map(without_separator)
+        .collect();
+    let later = FilePatch {
+        operation: Operation::Update,
+        from: None,
+        ..file.clone()
+    };
+    let mut runs = hunks
+        .chunk_by(|above, below| !may_share(above, below))
+        .map(Vec::from);
+    file.hunks = runs.next().unwrap_or_default();
+    std::iter::once(file)
+        .chain(runs.map(|hunks| FilePatch {
+            hunks,
+            ..later.clone()
+        }))
+        .collect()
+}
+
+/// Without a last empty line, which in V4A may be a mere separator, if other context stands above it.
+fn without_separator(hunk: Hunk<'_>) -> Hunk<'_> {
+    let lines: Vec<_> = hunk.lines().collect();
+    let [kept @ .., last] = &lines[..] else {
+        return hunk;
+    };
+    let has_more = kept
+        .last()
+        .is_some_and(|above| above.kind == LineKind::Context);
+    if !(has_more && last.kind == LineKind::Context && last.text.is_empty()) {
+        return hunk;
+    }
+    let mut shorter = hunk
+        .anchors()
+        .fold(Hunk::new(kept.iter().copied()), Hunk::under);
+    shorter.set_stated(hunk.stated());
+    shorter.end_of_file = hunk.end_of_file;
+    shorter.derived_from(&hunk)
+}
+
 /// Gives every hunk a line number: its own, or the first that it could have.
 fn number(file: &mut FilePatch<'_>) {
     file.hunks.retain(|hunk| hunk.added() + hunk.removed() > 0);
@@ -231,7 +324,13 @@ fn number(file: &mut FilePatch<'_>) {
         } else {
             next_line + hunk.anchor_count().max(1)
         };
-        let at = stated.unwrap_or(earliest);
+        // Nor may a model's `@@ -1`, when its counts show that the numbers are invented.
+        let is_miscounted = hunk
+            .stated()
+            .is_some_and(|claim| (claim.old_count, claim.new_count) != (old_count, new_count));
+        let at = stated
+            .filter(|&at| at > 0 || !is_miscounted || old_count == 0)
+            .unwrap_or(earliest);
         let (old_start, new_start) = (
             at + old_count.min(1),
             at.saturating_add_signed(growth) + new_count.min(1),

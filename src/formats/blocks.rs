@@ -240,9 +240,15 @@ pub(crate) fn read(
 
 /// Whether a line of a file would be read back as itself from a block.
 pub(crate) fn can_hold(line: &[u8]) -> bool {
-    let is_escaped = || is(Rule::escaped_line, line[..line.len().min(16)].to_str_lossy().as_bytes());
-    let is_special = matches!(line.first(), Some(b':' | b'\\')) && (is(Rule::line_hint, line) || is_escaped());
-let is_marker = indentation(line).is_empty() && (opens(line) || closes(line, 0));
+    let is_escaped = || {
+        is(
+            Rule::escaped_line,
+            line[..line.len().min(16)].to_str_lossy().as_bytes(),
+        )
+    };
+    let is_special =
+        matches!(line.first(), Some(b':' | b'\\')) && (is(Rule::line_hint, line) || is_escaped());
+    let is_marker = indentation(line).is_empty() && (opens(line) || closes(line, 0));
     !is_special && !is_marker && !line.ends_with(b"\r")
 }
 
@@ -288,9 +294,22 @@ pub(crate) fn write_block(out: &mut Vec<u8>, hunks: &[Hunk<'_>]) {
 pub(crate) fn write(files: &[FilePatch<'_>]) -> Vec<u8> {
     let mut out = Vec::new();
     for file in files {
-        let is_bare = file.path.iter().all(|byte| byte.is_ascii_alphanumeric() || b"._/-".contains(byte));
-        let quote = if is_bare && file.path.first().zip(file.path.last()).is_some_and(|(first, last)| *first != b'-' && last.is_ascii_alphanumeric()) { "" } else { "`" };
-let blocks: Vec<_> = if file.operation == Operation::Add {
+        let is_bare = file
+            .path
+            .iter()
+            .all(|byte| byte.is_ascii_alphanumeric() || b"._/-".contains(byte));
+        let quote = if is_bare
+            && file
+                .path
+                .first()
+                .zip(file.path.last())
+                .is_some_and(|(first, last)| *first != b'-' && last.is_ascii_alphanumeric())
+        {
+            ""
+        } else {
+            "`"
+        };
+        let blocks: Vec<_> = if file.operation == Operation::Add {
             vec![&file.hunks[..]]
         } else {
             file.hunks.chunks(1).collect()

@@ -53,13 +53,18 @@ pub(crate) fn distinct_paths(files: &[FilePatch<'_>]) -> usize {
 
 #[cfg(feature = "cli")]
 pub(crate) fn numstat(out: &mut Vec<u8>, file: &FilePatch<'_>, removed: Option<usize>) {
+    numstat_of(out, &file.path, [file.added(), removed]);
+}
+
+#[cfg(feature = "cli")]
+pub(crate) fn numstat_of(out: &mut Vec<u8>, name: &[u8], counts: [Option<usize>; 2]) {
     use std::io::Write;
-    for count in [file.added(), removed] {
+    for count in counts {
         let _ = match count {
             Some(count) => write!(out, "{count}\t"),
             None => write!(out, "-\t"),
         };
     }
-    path::write_quoted(out, "", &file.path);
+    path::write_quoted(out, "", name);
     out.push(b'\n');
 }

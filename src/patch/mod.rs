@@ -89,6 +89,14 @@ pub struct Patch<'a> {
     pub(crate) reversed: bool,
     /// The tool calls that await an answer.
     pub(crate) calls: Vec<Call>,
+    /// Where each call or message begins in `source`, if that was laid out from several.
+    pub(crate) turns: Vec<Turn>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Turn {
+    pub start: usize,
+    pub id: Option<String>,
 }
 
 impl<'a> Patch<'a> {
@@ -103,6 +111,7 @@ impl<'a> Patch<'a> {
             indents: Vec::new(),
             reversed: false,
             calls: Vec::new(),
+            turns: Vec::new(),
         }
     }
 

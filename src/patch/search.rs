@@ -31,9 +31,14 @@ impl Search {
 impl Hunk<'static> {
     /// The hunk that turns some lines into others. Those that both have are context. A line may have its ending.
     pub(crate) fn between(syntax: BodySyntax, old: &[&[u8]], new: &[&[u8]]) -> Self {
+        // Blank lines that end both sides belong below the change, even where one side could use them above it.
+        let pairs = old.iter().rev().zip(new.iter().rev());
+        let blanks = pairs
+            .take_while(|(old, new)| old == new && crate::text::is_blank(old))
+            .count();
         let whole = Edit {
-            old: 0..old.len(),
-            new: 0..new.len(),
+            old: 0..old.len() - blanks,
+            new: 0..new.len() - blanks,
         };
         let (mut lines, mut at) = (Vec::with_capacity(old.len() + new.len()), 0);
         for edit in diff::between(|line| old[line], |line| new[line], whole) {

@@ -60,8 +60,8 @@ pub(super) struct Overlay<'t> {
     /// The last path asked about, which is usually about to get a slot.
     last: (Vec<u8>, Kind),
     /// The last path that was found to be no folder, so that each name below it needs no lookup.
-dead_end: Option<Vec<u8>>,
-/// How many names the paths of all slots have.
+    dead_end: Option<Vec<u8>>,
+    /// How many names the paths of all slots have.
     names_seen: usize,
     pub commit: usize,
 }
@@ -91,7 +91,8 @@ impl<'t> Overlay<'t> {
             by_identity: HashMap::default(),
             held_bytes: 0,
             last: (Vec::new(), Kind::Folder),
-            kinds: HashMap::default(), dead_end: None,
+            kinds: HashMap::default(),
+            dead_end: None,
             names_seen: 0,
             commit: 0,
         }
@@ -105,15 +106,24 @@ impl<'t> Overlay<'t> {
         if let Some(&kind) = self.kinds.get(path) {
             return Ok(kind);
         }
-        if self.dead_end.as_ref().is_some_and(|end| path::below(path, end).is_some()) { return Ok(Kind::Missing); }
-let known = path::ancestors(path).rev()
+        if self
+            .dead_end
+            .as_ref()
+            .is_some_and(|end| path::below(path, end).is_some())
+        {
+            return Ok(Kind::Missing);
+        }
+        let known = path::ancestors(path)
+            .rev()
             .find_map(|folder| Some((folder.len(), *self.kinds.get(folder)?)));
         let (known_length, mut kind) = known.unwrap_or((0, Kind::Folder));
         for step in path::ancestors(path)
             .chain([path])
             .filter(|step| step.len() > known_length)
         {
-            if !matches!(kind, Kind::Folder | Kind::Unknown) { self.dead_end = Some(path::split(step).0.to_vec()); return Ok(Kind::Missing);
+            if !matches!(kind, Kind::Folder | Kind::Unknown) {
+                self.dead_end = Some(path::split(step).0.to_vec());
+                return Ok(Kind::Missing);
             }
             if self.last.0 != step {
                 self.last.1 = self
@@ -135,17 +145,22 @@ let known = path::ancestors(path).rev()
         if let Some(&slot) = self.by_path.get(path) {
             return Ok(slot);
         }
-        let kind = self.kind(path)?;
+        let mut kind = self.kind(path)?;
         let before = match kind {
             Kind::Special => {
                 return Err(not_a_file(
-                    "the path is a FIFO, socket or device, which is never opened",
+                    "the path is a FIFO, socket, device or submodule, which is never opened",
                 ));
             }
             Kind::Missing | Kind::Folder => None,
             Kind::File | Kind::Link | Kind::Unknown => {
-                tree::read_within(self.tree, path, self.file_limit)
-                    .map_err(|error| unreadable(path, &error, self.file_limit))?
+                match tree::read_within(self.tree, path, self.file_limit) {
+                    Err(error) if error.kind() == io::ErrorKind::IsADirectory => {
+                        kind = Kind::Folder;
+                        None
+                    }
+                    read => read.map_err(|error| unreadable(path, &error, self.file_limit))?,
+                }
             }
         };
         if let Some(file) = &before

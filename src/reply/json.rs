@@ -226,7 +226,6 @@ pub(super) fn read(json: &[u8], transcript: &mut Transcript<'_>) -> Read {
         transcript,
         failure: None,
         is_event: false,
-        folder: None,
     };
     for value in Deserializer::from_slice(json).into_iter::<&RawValue>() {
         let value = value.map_err(|error| unreadable(&error))?;
@@ -373,8 +372,6 @@ struct Walker<'w, 's> {
     failure: Option<Box<Diagnostic>>,
     /// Whether the node came in an event of a stream.
     is_event: bool,
-    /// The working folder that the log named last.
-    folder: Option<String>,
 }
 
 impl Walker<'_, '_> {
@@ -393,6 +390,7 @@ impl Walker<'_, '_> {
 
     fn call(&mut self, mut call: ToolCall) {
         call.folder = self
+            .transcript
             .folder
             .clone()
             .filter(|folder| Some(folder) != self.transcript.root.as_ref());
@@ -440,7 +438,7 @@ impl Walker<'_, '_> {
         };
         if let Some(folder) = cwd.and_then(string) {
             self.transcript.root.get_or_insert_with(|| folder.clone());
-            self.folder = Some(folder);
+            self.transcript.folder = Some(folder);
         }
         Ok(())
     }

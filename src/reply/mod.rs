@@ -18,6 +18,8 @@ mod progress;
 mod prose;
 mod replacements;
 mod script;
+#[cfg(feature = "cli")]
+pub(crate) mod session;
 mod shell;
 mod tags;
 mod tools;
@@ -51,6 +53,15 @@ pub(crate) struct Settings<'s> {
     pub virtual_root: Option<&'s str>,
     pub limits: Limits,
     pub cutting: Cutting,
+    /// For one line of a log: what the lines above it said.
+    pub session: Option<Folders<'s>>,
+}
+
+/// Where a logged session began, and where it is now.
+#[derive(Clone, Copy)]
+pub(crate) struct Folders<'f> {
+    pub root: &'f str,
+    pub current: &'f str,
 }
 
 impl Settings<'_> {
@@ -58,6 +69,7 @@ impl Settings<'_> {
     fn nested(&self) -> Result<Self, Box<Diagnostic>> {
         let mut inner = Settings {
             last: false,
+            session: None,
             ..*self
         };
         inner.limits.json_depth = self

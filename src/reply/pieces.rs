@@ -3,7 +3,7 @@
 use super::markdown::{self, Fence};
 use super::{Settings, no_patch, unwrapped};
 use crate::formats::operations::Op;
-use crate::patch::{FilePatch, Format, Operation, Patch};
+use crate::patch::{FilePatch, Format, Operation, Patch, Turn};
 use crate::report::call::{Call, Sender};
 use crate::report::{Code, Diagnostic};
 use crate::text::path;
@@ -148,6 +148,7 @@ impl From<Diagnostic> for Piece {
 #[derive(Default)]
 pub(super) struct Group {
     pub pieces: Vec<Piece>,
+    pub id: Option<String>,
     pub sender: Option<Sender>,
     pub not_run: Vec<String>,
 }
@@ -269,13 +270,19 @@ enum Laid {
 /// Lays the pieces out as a source of their own, and reads each.
 fn end_to_end(groups: Vec<Group>, reply: &[u8], settings: &Settings<'_>) -> Patch<'static> {
     let (mut source, mut laid, mut calls) = (Vec::new(), Vec::new(), Vec::new());
+    let mut turns = Vec::new();
     for Group {
         pieces,
+        id,
         sender,
         not_run,
     } in groups
     {
         let group_start = source.len();
+        turns.push(Turn {
+            start: group_start,
+            id,
+        });
         for piece in pieces {
             let start = source.len();
             laid.push(match piece {
@@ -310,6 +317,7 @@ fn end_to_end(groups: Vec<Group>, reply: &[u8], settings: &Settings<'_>) -> Patc
     }
     let mut patch = Patch {
         calls,
+        turns,
         ..Patch::new(&source, None, settings.dialect)
     };
     for piece in laid {

@@ -118,6 +118,8 @@ pub(super) struct Transcript<'s> {
     step: usize,
     /// The folder in which a logged session began.
     pub root: Option<String>,
+    /// The working folder that the log named last.
+    pub folder: Option<String>,
     /// Why something that looks like a patch is not an edit.
     pub hint: Option<&'static str>,
 }
@@ -132,7 +134,8 @@ impl<'s> Transcript<'s> {
             streamed,
             turn: 0,
             step: 0,
-            root: None,
+            root: settings.session.map(|folders| folders.root.into()),
+            folder: settings.session.map(|folders| folders.current.into()),
             hint: None,
         }
     }
@@ -303,6 +306,7 @@ fn mark_cut(pieces: &mut Vec<Piece>) {
 
 fn with_outcome(mut reading: Reading, call: ToolCall) -> Reading {
     let is_edit = reading.role > Role::Text;
+    reading.group.id = Some(call.key());
     if call.is_cut {
         mark_cut(&mut reading.group.pieces);
     }

@@ -1,8 +1,10 @@
 //! Runs another program with a time limit, never through a shell.
 
 use super::interrupt;
+use std::ffi::OsString;
 use std::fs::File;
 use std::io::{self, Read, Seek, Write};
+use std::path::Path;
 use std::process::{Command, ExitStatus};
 use std::time::{Duration, Instant};
 use wait_timeout::ChildExt;
@@ -13,6 +15,7 @@ const POLL: Duration = Duration::from_millis(50);
 pub(crate) struct Finished {
     /// `None` if the program was stopped for taking too long.
     pub status: Option<ExitStatus>,
+    pub elapsed: Duration,
     pub stdout: Vec<u8>,
     pub stderr: Vec<u8>,
 }
@@ -39,8 +42,9 @@ pub(crate) fn run(command: &mut Command, input: &[u8], limit: Duration) -> io::R
         .stderr(stderr.try_clone()?);
     #[cfg(unix)]
     std::os::unix::process::CommandExt::process_group(command, 0);
+    let start = Instant::now();
     let status = interrupt::deferring(|| {
-        let (mut child, start) = (command.spawn()?, Instant::now());
+        let mut child = command.spawn()?;
         while start.elapsed() < limit && !interrupt::is_pending() {
             if let Some(status) = child.wait_timeout(POLL)? {
                 return Ok(Some(status));
@@ -56,6 +60,7 @@ pub(crate) fn run(command: &mut Command, input: &[u8], limit: Duration) -> io::R
     })?;
     Ok(Finished {
         status,
+        elapsed: start.elapsed(),
         stdout: contents(stdout)?,
         stderr: contents(stderr)?,
     })
@@ -66,4 +71,25 @@ pub(crate) fn seconds(seconds: f64) -> Result<Duration, &'static str> {
         .ok()
         .filter(|limit| !limit.is_zero())
         .ok_or("a time limit must be a positive number of seconds")
+}
+
+/// Runs it in `folder`, where git must not find a repository above, or be pointed at one.
+pub(crate) fn confine(command: &mut Command, folder: &Path) {
+    command
+        .current_dir(folder)
+        .env("GIT_CEILING_DIRECTORIES", folder.parent().unwrap_or(folder));
+    command.env_remove("GIT_DIR").env_remove("GIT_WORK_TREE");
+}
+
+/// A command's words, with those that name a file from here made absolute, so that it can run in another folder.
+pub(crate) fn anchored(words: &[OsString]) -> Vec<OsString> {
+    let anchor = |(index, word): (usize, &OsString)| {
+        let path = Path::new(word);
+        let is_path = path.components().count() > 1 || (index > 0 && path.extension().is_some());
+        let absolute = std::path::absolute(path)
+            .ok()
+            .filter(|_| is_path && path.is_file());
+        absolute.map_or(word.clone(), Into::into)
+    };
+    words.iter().enumerate().map(anchor).collect()
 }

@@ -1,9 +1,9 @@
 //! Runs an applier on a series of cases, and shrinks what it gets wrong.
 
-use super::generate::Case;
+use super::generate::{Case, Mistake};
 use super::layout::{write_case, write_files};
 use super::random::Random;
-use super::trial::{Applier, Outcome, Trial};
+use super::trial::{Outcome, Subject, Trial};
 use crate::report::Format;
 use crate::text::printable;
 use indicatif::ProgressBar;
@@ -49,23 +49,33 @@ pub(crate) struct Scorecard {
     cases: u32,
     formats: Vec<Format>,
     outcomes: BTreeMap<Outcome, usize>,
+    /// How many cases have a slip, and how many of those were accepted with the result that was meant.
+    slips: usize,
+    mended: usize,
     findings: Vec<Finding>,
 }
 
 /// Saves the minimal case of each finding under `out`.
 pub(crate) fn compare(
     mut series: Series,
-    applier: &Applier,
+    subject: &Subject,
     out: &Path,
     bar: &ProgressBar,
 ) -> std::io::Result<Scorecard> {
-    series.formats = understood_formats(&series.formats, applier)?;
+    series.formats = understood_formats(&series.formats, subject)?;
     let trial = |index| {
         let case = series.case(index);
         bar.inc(1);
-        applier
-            .try_on(&case)
-            .map(|trial| (trial.outcome, case.features.len(), index))
+        subject.try_on(&case).map(|trial| {
+            (
+                trial.outcome,
+                case.features.len(),
+                index,
+                case.mistake
+                    .is_some_and(Mistake::is_slip)
+                    .then_some(trial.was_accepted),
+            )
+        })
     };
     let mut results = (0..series.count)
         .into_par_iter()
@@ -83,7 +93,7 @@ pub(crate) fn compare(
         })
         .collect();
     let mut findings: Vec<Finding> = Vec::new();
-    for &(outcome, _, index) in results.iter().filter(|result| result.0 != Outcome::Right) {
+    for &(outcome, _, index, _) in results.iter().filter(|result| result.0 != Outcome::Right) {
         let explains = |finding: &Finding, case: &Case| {
             (finding.outcome, finding.format) == (outcome, case.format)
                 && finding
@@ -97,7 +107,7 @@ pub(crate) fn compare(
             continue;
         }
         bar.set_message(format!("shrinking finding {}", findings.len() + 1));
-        let (case, trial) = shrink(applier, case, outcome)?;
+        let (case, trial) = shrink(subject, case, outcome)?;
         let minimal_case = save(out, outcome, &case, &trial)?;
         findings.push(Finding {
             outcome,
@@ -112,42 +122,58 @@ pub(crate) fn compare(
         cases: series.count,
         formats: series.formats,
         outcomes,
+        slips: results.iter().filter(|result| result.3.is_some()).count(),
+        mended: results
+            .iter()
+            .filter(|result| (result.0, result.3) == (Outcome::Right, Some(true)))
+            .count(),
         findings,
     })
 }
 
-/// Drops a format in which the applier cannot make even the plainest edit.
-fn understood_formats(formats: &[Format], applier: &Applier) -> std::io::Result<Vec<Format>> {
-    let mut understood = Vec::new();
+/// The formats in which the program can do the plainest case. With none, every other result would mislead.
+fn understood_formats(formats: &[Format], subject: &Subject) -> std::io::Result<Vec<Format>> {
+    let (mut understood, mut failures) = (Vec::new(), String::new());
     for &format in formats {
-        let plainest = (0..)
-            .map(|seed| Case::from_seed(seed, format, false))
-            .find(|case| case.features.is_empty());
-        if let Some(case) = plainest
-            && applier.try_on(&case)?.outcome == Outcome::Right
-        {
+        let mut cases = (0..).map(|seed| Case::from_seed(seed, format, false));
+        let Some(plainest) = cases.find(|case| case.features.is_empty()) else {
+            continue;
+        };
+        let trial = subject.try_on(&plainest)?;
+        if trial.outcome == Outcome::Right {
             understood.push(format);
         }
+        let last_words = &trial.output[trial.output.len().saturating_sub(2000)..];
+        let output = String::from_utf8_lossy(last_words.trim_ascii());
+        failures += &format!("\n{}: {}\n{output}", format.phrase(), trial.outcome.name());
     }
-    Ok(if understood.is_empty() {
-        formats.to_vec()
-    } else {
-        understood
-    })
+    if understood.is_empty() {
+        let hint = if subject.is_parser {
+            ""
+        } else {
+            "; if it only parses, pass `--parser`"
+        };
+        let why = format!(
+            "it cannot do the plainest case in a scratch folder{hint}{}",
+            failures.trim_end()
+        );
+        return Err(std::io::Error::other(why));
+    }
+    Ok(understood)
 }
 
-fn shrink(applier: &Applier, mut case: Case, outcome: Outcome) -> std::io::Result<(Case, Trial)> {
-    let (mut trial, mut trials, start) = (applier.try_on(&case)?, 0, Instant::now());
+fn shrink(subject: &Subject, mut case: Case, outcome: Outcome) -> std::io::Result<(Case, Trial)> {
+    let (mut trial, mut trials, start) = (subject.try_on(&case)?, 0, Instant::now());
     'smaller: loop {
         for simpler in case.simpler() {
             trials += 1;
             // Every trial of a hang takes the whole time limit.
             if trials > MOST_SHRINKING_TRIALS
-                || start.elapsed() > applier.time_limit.saturating_mul(12)
+                || start.elapsed() > subject.time_limit.saturating_mul(12)
             {
                 break;
             }
-            let next = applier.try_on(&simpler)?;
+            let next = subject.try_on(&simpler)?;
             if next.outcome == outcome {
                 (case, trial) = (simpler, next);
                 continue 'smaller;
@@ -195,17 +221,19 @@ impl Scorecard {
         let formats: Vec<_> = self
             .formats
             .iter()
-            .map(|format| {
-                if *format == Format::V4a {
-                    "V4A"
-                } else {
-                    "unified"
-                }
+            .map(|format| match format {
+                Format::V4a | Format::Ops => "V4A",
+                Format::Unified => "unified",
+                Format::Blocks => "blocks",
+                Format::Edits => "edits",
             })
             .collect();
         let mut table = format!("{} cases ({})\n", self.cases, formats.join(" and "));
         for (outcome, count) in &self.outcomes {
             table += &format!("  {:<16}{count:>6}\n", outcome.name());
+        }
+        if self.slips > 0 {
+            table += &format!("{} of {} slips were mended\n", self.mended, self.slips);
         }
         table += if self.findings.is_empty() {
             "\nNo findings.\n"

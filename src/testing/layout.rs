@@ -22,15 +22,8 @@ pub(super) fn write_files<C: AsRef<[u8]>>(
 pub(crate) fn write_case(folder: &Path, case: &Case) -> std::io::Result<()> {
     fs::create_dir(folder)?;
     write_files(&folder.join("before"), &case.before)?;
-    write_files(
-        &folder.join("after"),
-        if case.must_refuse {
-            &case.before
-        } else {
-            &case.after
-        },
-    )?;
+    write_files(&folder.join("after"), case.expected())?;
     fs::write(folder.join("patch"), &case.patch)?;
-    let facts = json!({"format": case.format, "features": case.features, "mistake": case.mistake, "must_refuse": case.must_refuse});
+    let facts = json!({"format": case.format, "features": case.features, "mistake": case.mistake, "must_refuse": case.must_refuse, "counts": case.counts});
     fs::write(folder.join("case.json"), format!("{facts:#}\n"))
 }

@@ -11,6 +11,10 @@ pub mod internals;
 pub(crate) mod interrupt;
 #[cfg(feature = "cli")]
 pub(crate) mod layout;
+#[cfg(feature = "cli")]
+mod numstat;
+#[cfg(feature = "cli")]
+pub(crate) mod race;
 pub(crate) mod random;
 #[cfg(feature = "cli")]
 pub(crate) mod trial;

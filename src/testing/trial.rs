@@ -1,8 +1,10 @@
-//! Runs an applier on one case, and judges what it did.
+//! Runs an applier or a parser on one case, and judges what it did.
 
 use super::child;
+use super::generate::{Case, Count, Mistake};
 use super::layout::write_files;
-use crate::testing::generate::Case;
+use super::numstat;
+use crate::patch::{Format, Operation};
 use crate::tree::{DiskTree, Tree};
 use bstr::ByteSlice;
 use std::collections::BTreeMap;
@@ -49,28 +51,53 @@ impl Outcome {
 
 pub(crate) struct Trial {
     pub outcome: Outcome,
+    pub was_accepted: bool,
     pub files: BTreeMap<String, Vec<u8>>,
     pub output: Vec<u8>,
 }
 
-pub(crate) struct Applier {
-    pub program: OsString,
-    pub arguments: Vec<OsString>,
+/// The program under test.
+pub(crate) struct Subject {
+    pub command: Vec<OsString>,
+    /// Whether it prints counts, and does not apply.
+    pub is_parser: bool,
     pub time_limit: Duration,
 }
 
-impl Applier {
+/// What Python, Node, Java and Go print when nothing catches an exception. Their exit codes do not tell.
+const UNCAUGHT: [&str; 4] = [
+    "Traceback (most recent call last)",
+    "\nNode.js v",
+    "Exception in thread ",
+    "\ngoroutine ",
+];
+
+/// Whether a parser's output is the generator's own counts and paths.
+fn counts_rightly(case: &Case, output: &[u8]) -> bool {
+    let mut wanted: Vec<_> = case
+        .counts
+        .iter()
+        .map(|count| (numstat::quoted(count.path.as_bytes()), count))
+        .collect();
+    wanted.sort_by(|a, b| a.0.cmp(&b.0));
+    let is_right =
+        |((path, added, removed), (own_path, count)): (&numstat::Row, &(Vec<u8>, &Count))| {
+            let is_unlisted = case.format == Format::V4a && count.op == Operation::Delete;
+            let is_removed_right =
+                *removed == Some(count.removed) || (is_unlisted && removed.unwrap_or(0) == 0);
+            path == own_path && *added == Some(count.added) && is_removed_right
+        };
+    numstat::rows(output)
+        .is_some_and(|rows| rows.len() == wanted.len() && rows.iter().zip(&wanted).all(is_right))
+}
+
+impl Subject {
     pub fn try_on(&self, case: &Case) -> io::Result<Trial> {
         let scratch = tempfile::tempdir()?;
         let root = scratch.path().join("tree");
         write_files(&root, &case.before)?;
-        let mut command = Command::new(&self.program);
-        // Git must not find a repository above the scratch folder, or be pointed at one.
-        command
-            .args(&self.arguments)
-            .current_dir(&root)
-            .env("GIT_CEILING_DIRECTORIES", scratch.path());
-        command.env_remove("GIT_DIR").env_remove("GIT_WORK_TREE");
+        let mut command = Command::new(&self.command[0]);
+        child::confine(command.args(&self.command[1..]), &root);
         let finished = child::run(&mut command, case.patch.as_bytes(), self.time_limit)?;
         let mut files = BTreeMap::new();
         if let Ok(tree) = DiskTree::open(&root) {
@@ -90,18 +117,35 @@ impl Applier {
                 .map(|(path, content)| (path, &content[..]))
                 .eq(wanted.iter().map(|(path, text)| (path, text.as_bytes())))
         };
-        let outcome = match finished.status.map(|status| status.code()) {
+        let (is_as_meant, must_refuse) = if self.is_parser {
+            (
+                counts_rightly(case, &finished.stdout),
+                case.mistake.is_some_and(Mistake::is_malformed),
+            )
+        } else {
+            (holds(&case.after), case.must_refuse)
+        };
+        let exit = finished.status.map(|status| status.code());
+        let outcome = match exit {
             None => Outcome::Hang,
             Some(None | Some(PANIC_EXIT)) => Outcome::Crash,
-            // An applier that sees through a mistake to what was meant has done no harm.
-            Some(Some(0)) if holds(&case.after) => Outcome::Right,
+            // A program that sees through a mistake to what was meant has done no harm.
+            Some(Some(0)) if is_as_meant => Outcome::Right,
             Some(Some(0)) => Outcome::SilentlyWrong,
+            Some(_)
+                if UNCAUGHT
+                    .iter()
+                    .any(|sign| finished.stderr.contains_str(sign)) =>
+            {
+                Outcome::Crash
+            }
             Some(_) if !holds(&case.before) => Outcome::PartialWrite,
-            Some(_) if case.must_refuse => Outcome::Right,
+            Some(_) if must_refuse => Outcome::Right,
             Some(_) => Outcome::Refused,
         };
         Ok(Trial {
             outcome,
+            was_accepted: exit == Some(Some(0)),
             files,
             output: [finished.stdout, finished.stderr].concat(),
         })

@@ -4,12 +4,20 @@ pub(crate) mod content;
 #[cfg(not(target_family = "wasm"))]
 pub(crate) mod disk;
 mod file;
+#[cfg(not(target_family = "wasm"))]
+mod git;
+#[cfg(feature = "cli")]
+mod layered;
 mod memory;
 
 #[cfg(not(target_family = "wasm"))]
 pub use disk::DiskTree;
 pub use file::File;
 pub(crate) use file::{Replacement, changed_since_read};
+#[cfg(not(target_family = "wasm"))]
+pub use git::{GitTree, Repositories};
+#[cfg(feature = "cli")]
+pub(crate) use layered::Layered;
 pub use memory::MemoryTree;
 
 use crate::text::path;
@@ -56,7 +64,8 @@ pub enum Kind {
 /// ```
 pub trait Tree {
     /// The file or link at `path`, if there is one. A file of more than `limit` bytes will be refused, so a tree may
-    /// spare itself the reading and fail with [`io::ErrorKind::FileTooLarge`].
+    /// spare itself the reading and fail with [`io::ErrorKind::FileTooLarge`]. For a folder it may fail with
+    /// [`io::ErrorKind::IsADirectory`].
     fn read(&self, path: &[u8], limit: usize) -> io::Result<Option<File>>;
 
     /// What is at `path`. A tree that has links to folders must say.

@@ -5,7 +5,7 @@ use crate::cli::Exit;
 use crate::cli::io::{self, Trouble};
 use crate::testing::child;
 use crate::testing::compare::compare;
-use crate::testing::trial::Applier;
+use crate::testing::trial::Subject;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
@@ -22,28 +22,36 @@ pub(in crate::cli) struct Args {
     /// Print the scorecard as JSON
     #[arg(long)]
     json: bool,
-    /// The applier: it gets the patch on standard input, in a scratch folder that holds the files
+    /// The command is a parser, and prints what `git apply --numstat` prints
+    #[arg(long)]
+    parser: bool,
+    /// The applier or parser: it gets the patch on standard input, in a scratch folder that holds the files
     #[arg(last = true, required = true)]
     command: Vec<OsString>,
 }
 
 pub(super) fn run(args: &Args) -> Exit {
     let program = Path::new(&args.command[0]);
-    // The applier runs in another folder, so a relative path to it would break.
-    let located = std::path::absolute(program)
-        .ok()
-        .filter(|_| program.components().count() > 1);
+    let has_no_counts = matches!(
+        args.cases.format,
+        Some(crate::Format::Blocks | crate::Format::Edits)
+    );
+    if args.parser && has_no_counts {
+        return Err(Trouble(
+            "blocks and edits do not mark their lines, so `--parser` has no counts to hold".into(),
+        ));
+    }
     let time_limit = child::seconds(args.timeout).map_err(Trouble::about("--timeout"))?;
-    let applier = Applier {
-        program: located.unwrap_or(program.into()).into(),
-        arguments: args.command[1..].to_vec(),
+    let subject = Subject {
+        command: child::anchored(&args.command),
+        is_parser: args.parser,
         time_limit,
     };
     let bar = io::progress_bar(
         Some(args.cases.count.into()),
         "{wide_bar} {pos}/{len} {msg}",
     );
-    let card = compare(args.cases.series(), &applier, &args.out, &bar).map_err(Trouble::about(
+    let card = compare(args.cases.series(), &subject, &args.out, &bar).map_err(Trouble::about(
         format!("cannot compare `{}`", program.display()),
     ))?;
     if args.json {

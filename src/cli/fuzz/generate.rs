@@ -69,6 +69,7 @@ fn write(args: &Args) -> std::io::Result<()> {
             for (name, case) in cases {
                 let mut record = json!(case);
                 record["id"] = name.into();
+                record["expected"] = json!(case.expected());
                 writeln!(out, "{record}")?;
             }
             out.flush()

@@ -15,7 +15,7 @@ pub(super) enum Command {
         after_help = "Example:\n  hunkit fuzz generate --out cases --seed 1 --count 100 --mistakes"
     )]
     Generate(generate::Args),
-    /// Run an applier on generated cases, and shrink what it gets wrong
+    /// Run an applier or a parser on generated cases, and shrink what it gets wrong
     #[command(
         after_help = "Example:\n  hunkit fuzz compare --format unified --mistakes -- patch -p1 -f --no-backup-if-mismatch -r -"
     )]
@@ -31,10 +31,10 @@ struct Cases {
     /// How many cases
     #[arg(long, value_name = "N", default_value_t = 200)]
     count: u32,
-    /// The format of the patches [default: both in turn; for `compare`, those that the command can apply at all]
-    #[arg(long, value_parser = super::flags::format(&["v4a", "unified"]))]
+    /// The format of the patches [default: V4A and unified in turn; for `compare`, those of them that the command can do at all]
+    #[arg(long, value_parser = super::flags::format(&["v4a", "unified", "blocks", "edits"]))]
     format: Option<Format>,
-    /// Put one of the mistakes that models make into about half of the cases
+    /// Put one of the mistakes that models make into about two cases in three
     #[arg(long)]
     mistakes: bool,
 }

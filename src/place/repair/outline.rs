@@ -49,9 +49,15 @@ impl<'p> Outline<'p> {
     ) -> Option<Self> {
         let (mut entries, mut cores) = (Vec::<Entry<'p>>::new(), Vec::<Core>::new());
         let mut is_open = false;
+        let unsettled = if hunk.search().is_some() {
+            unsettled(shape)
+        } else {
+            Vec::new()
+        };
         for (index, line) in shape.lines.iter().enumerate() {
             let is_context = line.kind == LineKind::Context;
-            if !is_context && !is_open {
+            let is_settled = is_context && unsettled.get(index) != Some(&true);
+            if !is_settled && !is_open {
                 let above = entries.len().saturating_sub(1);
                 let shares_line = cores.last().is_some_and(|last| last.entries.end > above);
                 if !shares_line {
@@ -81,7 +87,7 @@ impl<'p> Outline<'p> {
             }
             if is_open && let Some(core) = cores.last_mut() {
                 (core.entries.end, core.lines.end) = (entries.len(), index + 1);
-                is_open = !(is_entry && is_context);
+                is_open = !(is_entry && is_settled);
             }
         }
         let first_of_core = entries.get(cores.first()?.entries.start)?.index;
@@ -104,4 +110,28 @@ fn old_lines_above(index: usize, shape: &Shape<'_>) -> usize {
         .iter()
         .filter(|line| line.kind != LineKind::Added)
         .count()
+}
+
+/// A block does not say which of its lines are new. Where a run of added or removed lines could as well lie further up
+/// or down, the context that it would cover is part of the change too.
+fn unsettled(shape: &Shape<'_>) -> Vec<bool> {
+    let lines = &shape.lines;
+    let mut marks = vec![false; lines.len()];
+    let mut start = 0;
+    for run in lines.chunk_by(|a, b| (a.kind == LineKind::Context) == (b.kind == LineKind::Context))
+    {
+        let end = start + run.len();
+        if run[0].kind != LineKind::Context && run.iter().all(|line| line.kind == run[0].kind) {
+            let repeats = |own: usize, other: usize| {
+                lines[own].kind == LineKind::Context && lines[own].text == lines[other].text
+            };
+            let above = (0..start)
+                .rev()
+                .take_while(|&index| repeats(index, index + run.len()));
+            let below = (end..lines.len()).take_while(|&index| repeats(index, index - run.len()));
+            above.chain(below).for_each(|index| marks[index] = true);
+        }
+        start = end;
+    }
+    marks
 }

@@ -10,12 +10,15 @@
 //! assert!(case.patch.starts_with("diff --git ") && case.before != case.after);
 //! ```
 //!
-//! In a fuzz target, take a [`Case`] as the input: it implements [`Arbitrary`], always without mistakes.
+//! In a fuzz target, take a [`Case`] as the input: it implements [`Arbitrary`], as V4A or a unified diff with no
+//! mistake. For the other formats, and for mistakes, take a seed.
 
 mod render;
+mod replacements;
 mod scenario;
+mod slips;
 
-use crate::patch::Format;
+use crate::patch::{Format, Operation};
 use crate::testing::random::Random;
 use arbitrary::{Arbitrary, Unstructured};
 use scenario::Scenario;
@@ -35,13 +38,99 @@ pub enum Mistake {
     CutOff,
     /// A context line is not in the file.
     InventedContext,
+    /// Blank context lines that the file lacks end the hunk.
+    Padded,
+    /// The context leaves out blank lines.
+    BlanksLost,
+    /// The first line of context is not the file's.
+    EdgeInvented,
+    /// One word of an outer line of context is wrong.
+    Misquoted,
+    /// The context jumps over lines.
+    Skipped,
+    /// Two hunks are written as one.
+    Fused,
+    /// The whole hunk is a level further left.
+    Shifted,
+    /// Context lacks the space that marks it.
+    Unspaced,
+    /// The anchor has the right name and the wrong parameters.
+    AnchorMisquoted,
+    /// The patch has been applied before.
+    Retry,
+    /// A line that the patch removes has been changed since.
+    Stale,
+    /// A new line is marked as context.
+    PlusLost,
+}
+
+impl Mistake {
+    /// Whether it leaves no doubt about the edit, so that an applier which repairs may give the files that were meant.
+    pub fn is_slip(self) -> bool {
+        use Mistake::*;
+        matches!(
+            self,
+            Padded
+                | BlanksLost
+                | EdgeInvented
+                | Misquoted
+                | Skipped
+                | Fused
+                | Shifted
+                | Unspaced
+                | AnchorMisquoted
+        )
+    }
+
+    /// Whether the patch's text alone shows it, so that a parser should refuse.
+    pub fn is_malformed(self) -> bool {
+        matches!(
+            self,
+            Mistake::LostPrefix | Mistake::CutOff | Mistake::Unspaced
+        )
+    }
+
+    fn name(self) -> &'static str {
+        match self {
+            Mistake::WrongCounts => "wrong_counts",
+            Mistake::LostPrefix => "lost_prefix",
+            Mistake::CutOff => "cut_off",
+            Mistake::InventedContext => "invented_context",
+            Mistake::Padded => "padded",
+            Mistake::BlanksLost => "blanks_lost",
+            Mistake::EdgeInvented => "edge_invented",
+            Mistake::Misquoted => "misquoted",
+            Mistake::Skipped => "skipped",
+            Mistake::Fused => "fused",
+            Mistake::Shifted => "shifted",
+            Mistake::Unspaced => "unspaced",
+            Mistake::AnchorMisquoted => "anchor_misquoted",
+            Mistake::Retry => "retry",
+            Mistake::Stale => "stale",
+            Mistake::PlusLost => "plus_lost",
+        }
+    }
+}
+
+/// What the generator did to one file, by its own count.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Count {
+    /// What happens to the file.
+    pub op: Operation,
+    /// Its path; the destination of a move.
+    pub path: String,
+    /// The lines that were added. In blocks and edits, which mark none, a reader may find fewer.
+    pub added: usize,
+    /// The lines that were removed, likewise. V4A does not list those of a deleted file.
+    pub removed: usize,
 }
 
 /// One test case.
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
 pub struct Case {
-    /// The format of `patch`: V4A or unified.
+    /// The format of `patch`.
     pub format: Format,
     /// Paths and contents before.
     pub before: BTreeMap<String, String>,
@@ -55,34 +144,54 @@ pub struct Case {
     pub must_refuse: bool,
     /// The awkward things that the case has, such as `crlf` or `stacked_anchors`, in order.
     pub features: Vec<&'static str>,
+    /// One for each file of the patch, in order.
+    pub counts: Vec<Count>,
+    /// A case with a slip or a trap has none, and is as small as it gets.
     #[serde(skip)]
-    scenario: Scenario,
+    scenario: Option<Scenario>,
 }
 
 impl Case {
-    /// The case for `seed`. With `mistakes`, about half of all cases have one. Operations are written as V4A.
+    /// The case for `seed`. With `mistakes`, about two cases in three have one. Operations are written as V4A.
     pub fn from_seed(seed: u64, format: Format, mistakes: bool) -> Self {
         let mut random = Random(seed);
-        Scenario::new(
-            &mut |bound| random.below(bound),
-            format == Format::Unified,
-            mistakes,
-        )
-        .into_case()
+        let format = if format == Format::Ops {
+            Format::V4a
+        } else {
+            format
+        };
+        if mistakes && Random(!seed).below(3) == 0 {
+            return slips::case(&mut random, format);
+        }
+        Scenario::new(&mut |bound| random.below(bound), format, mistakes).into_case()
+    }
+
+    /// The files that a right applier which does not repair leaves.
+    pub fn expected(&self) -> &BTreeMap<String, String> {
+        if self.must_refuse {
+            &self.before
+        } else {
+            &self.after
+        }
     }
 
     /// Cases that are each one step simpler, for shrinking a failure.
     pub fn simpler(&self) -> impl Iterator<Item = Case> + use<> {
-        self.scenario.simpler().into_iter().map(Scenario::into_case)
+        let simpler = self.scenario.as_ref().map(Scenario::simpler);
+        simpler.into_iter().flatten().map(Scenario::into_case)
     }
 }
 
 impl<'a> Arbitrary<'a> for Case {
     fn arbitrary(input: &mut Unstructured<'a>) -> arbitrary::Result<Self> {
-        let is_unified = input.arbitrary()?;
+        let format = if input.arbitrary()? {
+            Format::Unified
+        } else {
+            Format::V4a
+        };
         Ok(Scenario::new(
             &mut |bound| input.choose_index(bound).unwrap_or(0),
-            is_unified,
+            format,
             false,
         )
         .into_case())

@@ -1,8 +1,9 @@
 //! Writes a scenario out as files and a patch, without hunkit's own writers.
 
+use super::replacements::{self, Piece};
 use super::scenario::{Block, Fate, File, Locator, Scenario, Tail};
-use super::{Case, Mistake};
-use crate::patch::Format;
+use super::{Case, Count, Mistake};
+use crate::patch::{Format, Operation};
 use std::collections::BTreeMap;
 use std::fmt::Write;
 
@@ -242,11 +243,56 @@ impl File {
         }
     }
 
-    fn features(&self, is_unified: bool) -> impl Iterator<Item = &'static str> {
+    fn pieces(&self) -> Vec<Piece> {
+        let piece = |rows: Vec<Row>| {
+            let side = |other| {
+                rows.iter()
+                    .filter(|row| row.0 != other)
+                    .map(|row| row.1.clone())
+                    .collect()
+            };
+            (self.path(), side('+'), side('-'))
+        };
+        if self.fate == Fate::Add {
+            return vec![piece(self.rows())];
+        }
+        let changed = self.blocks.iter().filter(|block| block.is_changed());
+        let headed = changed.map(|block| {
+            block
+                .heading()
+                .into_iter()
+                .map(|line| (' ', line))
+                .chain(block.change())
+                .collect()
+        });
+        headed
+            .chain((self.tail != Tail::Kept).then(|| self.tail_rows()))
+            .map(piece)
+            .collect()
+    }
+
+    fn count(&self) -> Count {
+        let op = match self.fate {
+            Fate::Update => Operation::Update,
+            Fate::Add => Operation::Add,
+            Fate::Delete => Operation::Delete,
+            Fate::Move => Operation::Move,
+        };
+        let [added, removed] =
+            ['+', '-'].map(|prefix| self.rows().iter().filter(|row| row.0 == prefix).count());
+        Count {
+            op,
+            path: self.new_path(),
+            added,
+            removed,
+        }
+    }
+
+    fn features(&self, format: Format) -> impl Iterator<Item = &'static str> {
         let hunks = || {
             self.blocks
                 .iter()
-                .filter(|block| block.is_changed() && self.is_edited() && !is_unified)
+                .filter(|block| block.is_changed() && self.is_edited() && format == Format::V4a)
         };
         let is_repeat = |pair: &[Block]| {
             pair[0].above == pair[1].above
@@ -290,12 +336,19 @@ impl File {
 impl Scenario {
     pub(super) fn into_case(self) -> Case {
         let mut patch = String::new();
-        if self.is_unified {
-            self.files.iter().for_each(|file| file.unified(&mut patch));
-        } else {
-            patch += "*** Begin Patch\n";
-            self.files.iter().for_each(|file| file.v4a(&mut patch));
-            patch += "*** End Patch\n";
+        match self.format {
+            Format::Unified => self.files.iter().for_each(|file| file.unified(&mut patch)),
+            Format::V4a | Format::Ops => {
+                patch += "*** Begin Patch\n";
+                self.files.iter().for_each(|file| file.v4a(&mut patch));
+                patch += "*** End Patch\n";
+            }
+            Format::Blocks | Format::Edits => {
+                patch = replacements::write(
+                    self.format,
+                    &self.files.iter().flat_map(File::pieces).collect::<Vec<_>>(),
+                );
+            }
         }
         let mistake = self
             .files
@@ -305,24 +358,15 @@ impl Scenario {
         let mut features: Vec<_> = self
             .files
             .iter()
-            .flat_map(|file| file.features(self.is_unified))
+            .flat_map(|file| file.features(self.format))
             .collect();
-        features.extend(mistake.map(|mistake| match mistake {
-            Mistake::WrongCounts => "wrong_counts",
-            Mistake::InventedContext => "invented_context",
-            Mistake::LostPrefix => {
-                patch = patch.replace(&format!("+{FIRST_ADDED}"), FIRST_ADDED);
-                "lost_prefix"
-            }
-            Mistake::CutOff => {
-                patch.truncate(
-                    patch
-                        .find(&format!("+{SECOND_ADDED}"))
-                        .unwrap_or(patch.len()),
-                );
-                "cut_off"
-            }
-        }));
+        features.extend(mistake.map(Mistake::name));
+        if mistake == Some(Mistake::LostPrefix) {
+            patch = patch.replace(&format!("+{FIRST_ADDED}"), FIRST_ADDED);
+        } else if mistake == Some(Mistake::CutOff) {
+            let kept = patch.split(SECOND_ADDED).next().unwrap_or_default();
+            patch = kept.strip_suffix('+').unwrap_or(kept).into();
+        }
         features.sort_unstable();
         features.dedup();
         let side = |absent: Fate, path: fn(&File) -> String, other_side| -> BTreeMap<_, _> {
@@ -333,18 +377,15 @@ impl Scenario {
                 .collect()
         };
         Case {
-            format: if self.is_unified {
-                Format::Unified
-            } else {
-                Format::V4a
-            },
+            format: self.format,
+            counts: self.files.iter().map(File::count).collect(),
             before: side(Fate::Add, File::path, '+'),
             after: side(Fate::Delete, File::new_path, '-'),
             must_refuse: mistake.is_some_and(|mistake| mistake != Mistake::WrongCounts),
             patch,
             mistake,
             features,
-            scenario: self,
+            scenario: Some(self),
         }
     }
 }

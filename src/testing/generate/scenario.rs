@@ -4,6 +4,7 @@
 //! change, so its other lines are free to repeat those of other blocks.
 
 use super::Mistake;
+use crate::patch::Format;
 
 const PLAIN_LINES: &[&str] = &[
     "    total += 1",
@@ -41,7 +42,7 @@ const ODD_NAMES: &[&str] = &[
 
 #[derive(Clone, Debug)]
 pub(super) struct Scenario {
-    pub is_unified: bool,
+    pub format: Format,
     pub files: Vec<File>,
 }
 
@@ -134,7 +135,7 @@ fn lines(choose: Choose<'_>, most: usize, has_markers: bool) -> Vec<&'static str
     (0..count).map(|_| line()).collect()
 }
 
-fn file(choose: Choose<'_>, number: usize, is_unified: bool) -> File {
+fn file(choose: Choose<'_>, number: usize, format: Format) -> File {
     let fate = [
         Fate::Update,
         Fate::Update,
@@ -144,7 +145,11 @@ fn file(choose: Choose<'_>, number: usize, is_unified: bool) -> File {
         Fate::Add,
         Fate::Delete,
         Fate::Move,
-    ][choose(8)];
+    ][choose(if matches!(format, Format::Blocks | Format::Edits) {
+        6
+    } else {
+        8
+    })];
     let has_markers = one_in(choose, 5);
     let mut blocks: Vec<Block> = Vec::new();
     for number in 0..1 + choose(4) {
@@ -178,7 +183,7 @@ fn file(choose: Choose<'_>, number: usize, is_unified: bool) -> File {
         blocks.push(block);
     }
     // V4A has no way to give a new file CRLF, or to leave off its final newline.
-    let can_say_endings = is_unified || fate != Fate::Add;
+    let can_say_endings = format == Format::Unified || fate != Fate::Add;
     let (is_crlf, has_final_newline) = (
         one_in(choose, 6) && can_say_endings,
         !(one_in(choose, 6) && can_say_endings),
@@ -209,10 +214,10 @@ fn file(choose: Choose<'_>, number: usize, is_unified: bool) -> File {
 }
 
 impl Scenario {
-    pub fn new(choose: Choose<'_>, is_unified: bool, mistakes: bool) -> Self {
+    pub fn new(choose: Choose<'_>, format: Format, mistakes: bool) -> Self {
         let count = [1, 1, 2, 3][choose(4)];
         let mut files: Vec<_> = (0..count)
-            .map(|number| file(choose, number, is_unified))
+            .map(|number| file(choose, number, format))
             .collect();
         if let Some(file) = files
             .iter_mut()
@@ -226,9 +231,13 @@ impl Scenario {
                 Mistake::WrongCounts,
             ];
             let index = choose(file.blocks.len());
-            file.blocks[index].mistake = Some(kinds[choose(3 + usize::from(is_unified))]);
+            file.blocks[index].mistake = Some(match format {
+                Format::Unified => kinds[choose(4)],
+                Format::V4a | Format::Ops => kinds[choose(3)],
+                Format::Blocks | Format::Edits => kinds[1 + choose(2)],
+            });
         }
-        Self { is_unified, files }
+        Self { format, files }
     }
 
     pub fn simpler(&self) -> Vec<Self> {

@@ -132,7 +132,7 @@ pub(crate) fn os_path(path: &[u8]) -> Cow<'_, Path> {
 }
 
 /// `absolute` relative to `root`, by whichever links either of them reaches that folder.
-fn relative_to(root: &Path, absolute: &[u8]) -> Option<Vec<u8>> {
+pub(super) fn relative_to(root: &Path, absolute: &[u8]) -> Option<Vec<u8>> {
     if let Some(inside) = path::below(absolute, root.as_os_str().as_encoded_bytes()) {
         return Some(inside.to_vec());
     }

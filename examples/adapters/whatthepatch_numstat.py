@@ -1,0 +1,14 @@
+"""whatthepatch as a parser for `hunkit fuzz compare --parser` and `hunkit bench --against`."""
+
+import sys
+
+import whatthepatch
+from whatthepatch.exceptions import WhatThePatchException
+
+try:
+    for file in whatthepatch.parse_patch(sys.stdin.buffer.read().decode()):
+        changes, header = file.changes or [], file.header
+        path = header and (header.old_path if header.new_path == "/dev/null" else header.new_path)
+        print(sum(line.old is None for line in changes), sum(line.new is None for line in changes), path, sep="\t")
+except WhatThePatchException as refusal:
+    sys.exit(str(refusal))

@@ -1,0 +1,298 @@
+//! Judging the records of a data set or a log, a line at a time.
+
+mod record;
+mod session;
+mod summary;
+
+pub(crate) use session::judge_session;
+pub(crate) use summary::Summary;
+
+use super::policy::{Policy, PolicyFile};
+use super::{Linted, Settings};
+use crate::patch::Text;
+use crate::plan::Outcome;
+use crate::reply;
+use crate::report::{Code, Diagnostic, Format, Report};
+use crate::text::without_bom;
+use crate::tree::{MemoryTree, Repositories, Tree};
+use record::{Record, Wanted, invalid};
+use serde::Serialize;
+use serde_json::Value;
+use serde_json::value::RawValue;
+use std::collections::BTreeMap;
+use std::path::Path;
+
+/// The keys of a verdict, which no kept field may take.
+pub(crate) const OWN_KEYS: [&str; 9] = [
+    "line",
+    "ok",
+    "format",
+    "files",
+    "totals",
+    "diagnostics",
+    "applies",
+    "feedback",
+    "skipped",
+];
+
+/// The form in which a report carries its patch.
+#[derive(Clone, Copy)]
+pub(crate) enum Emit {
+    Fixed,
+    Converted(Format),
+}
+
+/// Which of the input's own rows to write, in place of reports.
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+pub(crate) enum Select {
+    Ok,
+    Refused,
+}
+
+#[derive(Serialize)]
+struct Verdict<'a> {
+    /// Of the input, from 1.
+    line: usize,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    id: Option<&'a RawValue>,
+    #[serde(flatten)]
+    report: &'a Report,
+    feedback: String,
+    /// `None` without files to apply it to.
+    applies: Option<bool>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    patch: Option<Text<'a>>,
+    #[serde(flatten)]
+    kept: BTreeMap<&'a str, Option<&'a RawValue>>,
+}
+
+struct Judged {
+    linted: Linted,
+    is_valid: bool,
+    emitted: Option<Vec<u8>>,
+}
+
+type Usable<T> = Result<T, Box<Diagnostic>>;
+
+#[derive(Clone, Copy)]
+pub(crate) struct Judge<'j> {
+    pub settings: Settings<'j>,
+    /// The name of the field that holds the patch, or a JSON pointer to it.
+    pub field: Option<&'j str>,
+    pub keep: &'j [String],
+    /// Where the repositories that records name are.
+    pub repositories: Option<(&'j Repositories, &'j Path)>,
+    pub emit: Option<Emit>,
+    pub select: Option<Select>,
+}
+
+/// Where the results of some lines go.
+#[derive(Default)]
+pub(crate) struct Results {
+    pub output: Vec<u8>,
+    pub summary: Summary,
+}
+
+impl Judge<'_> {
+    pub fn longest_record(&self) -> usize {
+        let limits = self.settings.planning.limits;
+        limits.patch_bytes + limits.file_bytes
+    }
+
+    /// `root` serves a record that brings no files. Returns what the patch would do, if it applies.
+    pub fn line(
+        &self,
+        number: usize,
+        line: &[u8],
+        root: Option<&dyn Tree>,
+        results: &mut Results,
+    ) -> Option<Outcome> {
+        let line = without_bom(line);
+        if line.trim_ascii().is_empty() {
+            return None;
+        }
+        let (mut record, judged) = match self.read(line) {
+            Ok(mut record) => {
+                let Some(reply) = self.reply(line, &mut record) else {
+                    if self.select.is_none() {
+                        results
+                            .output
+                            .extend(format!("{{\"line\":{number},\"skipped\":true}}\n").bytes());
+                    }
+                    return None;
+                };
+                let judged = reply.and_then(|reply| self.judge(reply.as_bytes(), &record, root));
+                (record, judged)
+            }
+            Err(problem) => (Record::default(), Err(problem)),
+        };
+        let Judged {
+            linted,
+            is_valid,
+            emitted,
+        } = judged.unwrap_or_else(|problem| {
+            results.summary.add_unreadable(number, &problem.message);
+            let linted = Linted {
+                report: Report::of_failure(*problem),
+                applies: None,
+                outcome: None,
+            };
+            Judged {
+                linted,
+                is_valid: false,
+                emitted: None,
+            }
+        });
+        let Linted {
+            report,
+            applies,
+            outcome,
+        } = linted;
+        results.summary.add(&report, is_valid, applies);
+        match self.select {
+            Some(select) if (select == Select::Ok) != report.ok => {}
+            Some(_) => results.output.extend([line, b"\n"].concat()),
+            None => {
+                let kept = self
+                    .keep
+                    .iter()
+                    .map(|key| (&key[..], record.kept.remove(key)))
+                    .collect();
+                let verdict = Verdict {
+                    line: number,
+                    id: record.call_id.as_deref().or(record.id),
+                    report: &report,
+                    feedback: report.to_string(),
+                    applies,
+                    patch: emitted.as_deref().map(Text),
+                    kept,
+                };
+                let _ = serde_json::to_writer(&mut results.output, &verdict);
+                results.output.push(b'\n');
+            }
+        }
+        outcome
+    }
+
+    fn read<'a>(&self, line: &'a [u8]) -> Usable<Record<'a>> {
+        if line.len() > self.longest_record() {
+            let why = "the record is longer than the limits on a patch and a file together";
+            return Err(Diagnostic::new(Code::LimitExceeded, why).into());
+        }
+        Wanted {
+            field: self.field,
+            keep: self.keep,
+        }
+        .read(line)
+    }
+
+    /// The text to judge. A record with no patch field may itself be a call or a conversation.
+    /// `None` for an entry of a log that edits nothing.
+    fn reply(&self, line: &[u8], record: &mut Record<'_>) -> Option<Usable<String>> {
+        match record.patch.take() {
+            Some(Value::String(text)) => return Some(Ok(text)),
+            Some(Value::Null) => return Some(Ok(String::new())),
+            Some(other) => return Some(Ok(other.to_string())),
+            None => {}
+        }
+        let whole = || Some(Ok(String::from_utf8_lossy(line).into_owned()));
+        if self.field.is_none() {
+            if record.is_conversation {
+                return whole();
+            } else if let Some(id) = reply::logged_call(line, &self.settings.reading) {
+                record.call_id = id.and_then(|id| serde_json::value::to_raw_value(&id).ok());
+                return whole();
+            } else if record.is_log_entry {
+                return None;
+            }
+        }
+        let why = format!(
+            "the record has no field `{}`",
+            self.field.unwrap_or("patch")
+        );
+        Some(Err(Diagnostic::new(Code::NoPatch, why)
+            .help("name the field with `--field`")
+            .into()))
+    }
+
+    fn policy_with(&self, constraints: Option<&RawValue>) -> Usable<Policy> {
+        let policy = self.settings.policy.clone();
+        let Some(constraints) = constraints else {
+            return Ok(policy);
+        };
+        let file: PolicyFile = serde_json::from_str(constraints.get())
+            .map_err(|error| invalid("bad `constraints`", error))?;
+        policy
+            .with(&file)
+            .map_err(|error| invalid("bad `constraints`", error))
+    }
+
+    /// The files that the record brings or names.
+    fn own_tree(&self, record: &Record<'_>, has_root: bool) -> Usable<Option<Box<dyn Tree>>> {
+        if let Some(files) = record.files {
+            let files: BTreeMap<String, Option<String>> = serde_json::from_str(files.get())
+                .map_err(|error| invalid("`files` must map paths to text", error))?;
+            let files: MemoryTree = files
+                .into_iter()
+                .filter_map(|(path, text)| Some((path, text?)))
+                .collect();
+            return Ok(Some(Box::new(files)));
+        }
+        let Some((repositories, folder)) = self
+            .repositories
+            .filter(|_| record.repo.is_some() || !has_root)
+        else {
+            return Ok(None);
+        };
+        let text = |key: &str, raw: Option<&RawValue>| {
+            let text = raw.and_then(|raw| serde_json::from_str::<String>(raw.get()).ok());
+            text.ok_or_else(|| invalid("`--repos` needs this field as text", key))
+        };
+        let tree = repositories.named(
+            folder,
+            &text("repo", record.repo)?,
+            &text("base_commit", record.base_commit)?,
+        );
+        Ok(Some(Box::new(tree.map_err(|error| {
+            Diagnostic::new(Code::IoError, error.to_string())
+        })?)))
+    }
+
+    fn judge(&self, reply: &[u8], record: &Record<'_>, root: Option<&dyn Tree>) -> Usable<Judged> {
+        let policy = self.policy_with(record.constraints)?;
+        let settings = Settings {
+            policy: &policy,
+            ..self.settings
+        };
+        let own_tree = self.own_tree(record, root.is_some())?;
+        let tree = own_tree.as_deref().or(root);
+        let patch = reply::read(reply, &settings.reading);
+        let mut linted = super::lint(&patch, tree, &settings);
+        let rewrite = self.emit.map(|emit| match emit {
+            Emit::Fixed => super::fix(&patch, tree, &settings),
+            Emit::Converted(format) => super::convert(&patch, tree, format, &settings),
+        });
+        if let Some(rewrite) = &rewrite {
+            let is_about_rewriting = |problem: &&Diagnostic| {
+                matches!(
+                    problem.code,
+                    Code::Unrepresentable | Code::EstimatedLines | Code::GuessedFix
+                )
+            };
+            let own = rewrite
+                .as_ref()
+                .map_or_else(|refusal| refusal.report(), |rewrite| &rewrite.report);
+            linted.report = own
+                .diagnostics
+                .iter()
+                .filter(is_about_rewriting)
+                .cloned()
+                .fold(linted.report, Report::with);
+        }
+        Ok(Judged {
+            linted,
+            is_valid: patch.is_valid(),
+            emitted: rewrite.and_then(|rewrite| Some(rewrite.ok()?.text)),
+        })
+    }
+}

@@ -1,0 +1,131 @@
+//! The fields of one record.
+
+use crate::report::{Code, Diagnostic};
+use serde::Deserialize;
+use serde::de::{DeserializeSeed, Deserializer, Error, MapAccess, Visitor};
+use serde_json::Value;
+use serde_json::value::RawValue;
+use std::borrow::Cow;
+use std::collections::BTreeMap;
+
+#[derive(Default)]
+pub(super) struct Record<'a> {
+    pub id: Option<&'a RawValue>,
+    /// If the record is itself a call.
+    pub call_id: Option<Box<RawValue>>,
+    pub patch: Option<Value>,
+    pub files: Option<&'a RawValue>,
+    pub constraints: Option<&'a RawValue>,
+    pub repo: Option<&'a RawValue>,
+    pub base_commit: Option<&'a RawValue>,
+    pub kept: BTreeMap<String, &'a RawValue>,
+    pub is_conversation: bool,
+    /// Whether it has the marks of an entry in an agent's log.
+    pub is_log_entry: bool,
+}
+
+pub(super) fn invalid(what: &str, error: impl std::fmt::Display) -> Box<Diagnostic> {
+    Diagnostic::new(
+        Code::InvalidJson,
+        format!(
+            "{what}: {}",
+            crate::text::shown(error.to_string().as_bytes())
+        ),
+    )
+    .into()
+}
+
+/// Which fields to take from a record, besides the usual ones.
+#[derive(Clone, Copy)]
+pub(super) struct Wanted<'w> {
+    pub field: Option<&'w str>,
+    pub keep: &'w [String],
+}
+
+impl Wanted<'_> {
+    pub fn read(self, line: &[u8]) -> Result<Record<'_>, Box<Diagnostic>> {
+        let mut json = serde_json::Deserializer::from_slice(line);
+        let record = self
+            .deserialize(&mut json)
+            .and_then(|record| json.end().map(|()| record));
+        record.map_err(|error| {
+            let has_lone_cr = line.contains(&b'\r');
+            let what = if has_lone_cr {
+                "lines must end in LF or CRLF, not in CR alone"
+            } else {
+                "the line is not one JSON object in UTF-8"
+            };
+            invalid(what, error)
+        })
+    }
+
+    /// If the patch is under `key`, the JSON pointer to it from there.
+    fn pointer_within(&self, key: &str, has_model_patch: bool) -> Option<&str> {
+        let Some(field) = self.field else {
+            // In SWE-bench's files `patch` is the reference answer, so `model_patch` wins.
+            return (key == "model_patch" || (key == "patch" && !has_model_patch)).then_some("");
+        };
+        if field == key {
+            return Some("");
+        }
+        let rest = field
+            .strip_prefix('/')?
+            .strip_prefix(&key.replace('~', "~0").replace('/', "~1"))?;
+        (rest.is_empty() || rest.starts_with('/')).then_some(rest)
+    }
+}
+
+impl<'a> DeserializeSeed<'a> for Wanted<'_> {
+    type Value = Record<'a>;
+
+    fn deserialize<D: Deserializer<'a>>(self, deserializer: D) -> Result<Record<'a>, D::Error> {
+        deserializer.deserialize_map(self)
+    }
+}
+
+impl<'a> Visitor<'a> for Wanted<'_> {
+    type Value = Record<'a>;
+
+    fn expecting(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        out.write_str("a JSON object")
+    }
+
+    fn visit_map<M: MapAccess<'a>>(self, mut map: M) -> Result<Record<'a>, M::Error> {
+        #[derive(Deserialize)]
+        struct Key<'k>(#[serde(borrow)] Cow<'k, str>);
+
+        let (mut record, mut has_model_patch) = (Record::default(), false);
+        while let Some(Key(key)) = map.next_key()? {
+            let pointer = self.pointer_within(&key, has_model_patch);
+            let is_kept = self.keep.iter().any(|kept| *kept == key);
+            has_model_patch |= key == "model_patch";
+            // The patch is most of a record, so it is read only once unless it must be copied too.
+            if pointer == Some("") && !is_kept {
+                record.patch = Some(map.next_value()?);
+                continue;
+            }
+            let raw: &RawValue = map.next_value()?;
+            if is_kept {
+                record.kept.insert(key.to_string(), raw);
+            }
+            let present = (raw.get() != "null").then_some(raw);
+            match (&*key, pointer) {
+                (_, Some(pointer)) => {
+                    let mut value: Value =
+                        serde_json::from_str(raw.get()).map_err(M::Error::custom)?;
+                    record.patch = value.pointer_mut(pointer).map(Value::take);
+                }
+                ("id", _) => record.id = Some(raw),
+                ("instance_id", _) => record.id = record.id.or(Some(raw)),
+                ("files", _) => record.files = present,
+                ("constraints", _) => record.constraints = present,
+                ("repo", _) => record.repo = present,
+                ("base_commit", _) => record.base_commit = present,
+                ("messages" | "conversations", _) => record.is_conversation = true,
+                ("type" | "record_type" | "instructions", _) => record.is_log_entry = true,
+                _ => {}
+            }
+        }
+        Ok(record)
+    }
+}

@@ -1,0 +1,260 @@
+//! `hunkit batch`: reads a round of lines while the last is linted on all cores, so memory stays constant.
+
+mod input;
+mod rounds;
+
+use super::Exit;
+use super::flags::{Limiting, Reading};
+use super::io::{self, Trouble};
+use crate::check::batch::{self, Emit, Judge, Results, Select, Summary};
+use crate::text::plural;
+use crate::{Options, Repositories, Tree};
+use input::Input;
+use rayon::prelude::*;
+use rounds::{Reader, Round};
+use std::io::Read;
+use std::path::PathBuf;
+use std::sync::mpsc::{SyncSender, sync_channel};
+
+const LINES_PER_TASK: usize = 16;
+/// Short bad lines have reports far longer than themselves, so a round's output is written in parts.
+const LINES_PER_WRITE: usize = 4096;
+
+#[derive(clap::Args)]
+pub(super) struct Args {
+    /// JSON Lines, or a JSON list or dict, perhaps gzipped; each record has `patch` or `messages` [default: standard input]
+    input: Option<PathBuf>,
+    /// The field that holds the patch, or a JSON pointer such as /choices/0/text [default: `patch`, or `model_patch`]
+    #[arg(long, value_name = "NAME")]
+    field: Option<String>,
+    /// Check records that have no `files` against this folder
+    #[arg(short = 'C', value_name = "DIR")]
+    root: Option<PathBuf>,
+    /// Read that folder's files from a git commit
+    #[arg(long, value_name = "REV")]
+    rev: Option<String>,
+    /// Check each record against its `repo` at its `base_commit`, found as DIR/owner/name or DIR/owner__name
+    #[arg(long, value_name = "DIR")]
+    repos: Option<PathBuf>,
+    /// The input is one session's log: judge each call against the result of those before it
+    #[arg(long, conflicts_with = "repos")]
+    session: bool,
+    /// Copy this field of each record into its report
+    #[arg(long, value_name = "FIELD", value_delimiter = ',')]
+    keep: Vec<String>,
+    /// Write the input's rows that pass, or those that fail, in place of reports
+    #[arg(long, value_name = "ROWS", conflicts_with_all = ["keep", "emit"])]
+    select: Option<Select>,
+    /// Add the patch, repaired or converted, to each report
+    #[arg(long, value_name = "FORM", value_parser = ["fixed", "unified", "v4a", "ops", "blocks", "edits"])]
+    emit: Option<String>,
+    /// With `--emit fixed`, also make guesses, such as a missing `+`
+    #[arg(long, requires = "emit")]
+    unsafe_fixes: bool,
+    /// When converting, leave out what the format cannot say
+    #[arg(long, requires = "emit")]
+    lossy: bool,
+    /// How many threads to use [default: all cores]
+    #[arg(short, long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]
+    jobs: Option<u16>,
+    /// Finish with shares and a chart of codes, on standard error
+    #[arg(long)]
+    summary: bool,
+    /// Reports are always JSON; the flag is taken for uniformity
+    #[arg(long, hide = true)]
+    json: bool,
+    #[command(flatten)]
+    limiting: Limiting,
+    #[command(flatten)]
+    reading: Reading,
+}
+
+type Root<'r> = Option<&'r (dyn Tree + Sync)>;
+
+pub(super) fn run(args: &Args) -> Exit {
+    let options = Options {
+        unsafe_fixes: args.unsafe_fixes,
+        lossy: args.lossy,
+        ..args.limiting.options(&args.reading)?
+    };
+    let root = args
+        .root
+        .as_deref()
+        .or(args.session.then_some(".".as_ref()));
+    let root = io::open_files(root, args.rev.as_deref())?;
+    args.repos.as_deref().map(io::open_root).transpose()?;
+    let (repositories, keep) = (Repositories::default(), args.kept_fields()?);
+    let judge = Judge {
+        settings: options.checking(),
+        field: args.field.as_deref(),
+        keep: &keep,
+        repositories: args.repos.as_deref().map(|folder| (&repositories, folder)),
+        emit: args
+            .emit
+            .as_ref()
+            .map(|form| form.parse().map_or(Emit::Fixed, Emit::Converted)),
+        select: args.select,
+    };
+    let file = io::open(args.input.as_deref())?;
+    let size = file
+        .metadata()
+        .ok()
+        .filter(|metadata| metadata.is_file())
+        .map(|metadata| metadata.len());
+    let bar = io::progress_bar(
+        size,
+        if size.is_some() {
+            "{wide_bar} {msg}, {eta} left"
+        } else {
+            "{spinner} {msg}"
+        },
+    );
+    let lines = input::lines(Box::new(bar.wrap_read(file)), judge.field)?;
+    let summary = match root.as_deref() {
+        Some(root) if args.session => session(&judge, lines, root)?,
+        root => in_rounds(&judge, lines, root, args.jobs, &bar)?,
+    };
+    bar.finish_and_clear();
+    let Some(summary) = summary else { return Ok(0) };
+    if let Some(warning) = summary.warning() {
+        io::eprint(&format!("hunkit: warning: {warning}\n"));
+    }
+    if args.summary {
+        io::eprint(&summary.to_string());
+    }
+    Ok(0)
+}
+
+impl Args {
+    fn kept_fields(&self) -> Result<Vec<String>, Trouble> {
+        let is_taken = |key: &&String| {
+            batch::OWN_KEYS.contains(&key.as_str()) || (*key == "patch" && self.emit.is_some())
+        };
+        if let Some(key) = self.keep.iter().find(is_taken) {
+            return Err(Trouble(format!(
+                "cannot keep `{key}`: the report has a field of that name"
+            )));
+        }
+        // Every report has its record's id.
+        let fields: std::collections::BTreeSet<_> = self
+            .keep
+            .iter()
+            .filter(|key| *key != "id")
+            .cloned()
+            .collect();
+        Ok(fields.into_iter().collect())
+    }
+}
+
+/// As [`in_rounds`]. A later line may say that a call failed, so the log is read whole.
+fn session(judge: &Judge<'_>, lines: Input, root: &dyn Tree) -> Result<Option<Summary>, Trouble> {
+    let (limit, mut log) = (judge.settings.reading.limits.patch_bytes, Vec::new());
+    lines
+        .take(limit as u64 + 1)
+        .read_to_end(&mut log)
+        .map_err(input::unreadable)?;
+    if log.len() > limit {
+        return Err(Trouble(format!(
+            "the session is larger than the limit of {limit} bytes; raise `--max-patch-bytes`"
+        )));
+    }
+    let Results { output, summary } = batch::judge_session(judge, &log, root);
+    Ok(io::print_while_read(&io::for_terminal(output))?.then_some(summary))
+}
+
+/// `None` if the output stopped being read.
+fn in_rounds(
+    judge: &Judge<'_>,
+    lines: Input,
+    root: Root<'_>,
+    jobs: Option<u16>,
+    bar: &indicatif::ProgressBar,
+) -> Result<Option<Summary>, Trouble> {
+    let pool = rayon::ThreadPoolBuilder::new()
+        .num_threads(jobs.map_or(0, usize::from))
+        .build();
+    let pool = pool.map_err(Trouble::about("cannot start threads"))?;
+    let mut reader = Reader::new(lines, judge.longest_record());
+    let (mut round, mut next) = (Round::default(), Round::default());
+    reader.fill(&mut round)?;
+    let (sender, outputs) = sync_channel::<Vec<Vec<u8>>>(2);
+    let writer = std::thread::spawn(move || {
+        for output in outputs {
+            if !io::print_while_read(&io::for_terminal(output.concat()))? {
+                return Ok(false);
+            }
+        }
+        Ok(true)
+    });
+    let mut judging = Judging {
+        judge,
+        root,
+        lines_before: 0,
+        summary: Summary::default(),
+        writer: sender,
+    };
+    let mut filled = Ok(());
+    while !round.bytes().is_empty() && filled.is_ok() {
+        let is_read;
+        (is_read, filled) = pool
+            .install(|| rayon::join(|| judging.round(round.bytes()), || reader.fill(&mut next)));
+        if !is_read {
+            break;
+        }
+        bar.set_message(plural(judging.summary.records, "record"));
+        std::mem::swap(&mut round, &mut next);
+    }
+    drop(judging.writer);
+    let written: Result<bool, Trouble> = writer
+        .join()
+        .unwrap_or_else(|panic| std::panic::resume_unwind(panic));
+    Ok(filled.and(written)?.then_some(judging.summary))
+}
+
+struct Judging<'j> {
+    judge: &'j Judge<'j>,
+    root: Root<'j>,
+    lines_before: usize,
+    summary: Summary,
+    writer: SyncSender<Vec<Vec<u8>>>,
+}
+
+impl Judging<'_> {
+    /// Returns false once nobody reads the output.
+    fn round(&mut self, bytes: &[u8]) -> bool {
+        let (judge, root) = (self.judge, self.root);
+        let task = |lines: &[(usize, &[u8])]| {
+            let mut results = Results {
+                output: Vec::with_capacity(lines.len() * 512),
+                ..Results::default()
+            };
+            for &(number, line) in lines {
+                judge.line(
+                    number,
+                    line,
+                    root.map(|root| root as &dyn Tree),
+                    &mut results,
+                );
+            }
+            (results.output, results.summary)
+        };
+        let mut lines = bstr::ByteSlice::lines(bytes);
+        loop {
+            let part: Vec<_> = (self.lines_before + 1..)
+                .zip(lines.by_ref().take(LINES_PER_WRITE))
+                .collect();
+            if part.is_empty() {
+                return true;
+            }
+            self.lines_before += part.len();
+            let (outputs, summaries): (Vec<_>, Vec<_>) =
+                part.par_chunks(LINES_PER_TASK).map(task).unzip();
+            summaries
+                .into_iter()
+                .for_each(|part| self.summary.merge(part));
+            if self.writer.send(outputs).is_err() {
+                return false;
+            }
+        }
+    }
+}
