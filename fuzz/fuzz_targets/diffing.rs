@@ -14,12 +14,14 @@ libfuzzer_sys::fuzz_target!(|input: (u8, Vec<Piece<'_>>)| {
     let (mut old, mut new) = (Vec::new(), Vec::new());
     for piece in input.1 {
         match piece {
-            Piece::Both(bytes) => [&mut old, &mut new].into_iter().for_each(|file| file.extend(bytes)),
+            Piece::Both(bytes) => [&mut old, &mut new]
+                .into_iter()
+                .for_each(|file| file.extend(bytes)),
             Piece::Old(bytes) => old.extend(bytes),
             Piece::New(bytes) => new.extend(bytes),
-            Piece::Repeated(count) => {
-                [&mut old, &mut new].into_iter().for_each(|file| file.extend(b"x\n".repeat(count.into())))
-            }
+            Piece::Repeated(count) => [&mut old, &mut new]
+                .into_iter()
+                .for_each(|file| file.extend(b"x\n".repeat(count.into()))),
         }
     }
     hunkit_fuzz::diffing(&old, &new, input.0);

@@ -1,6 +1,6 @@
 //! The model-labelled cases in `tests/data`, run through the command, with git and GNU patch judging conversions.
 
-use crate::support::{Entry, Folder, json_codes, project};
+use crate::support::{Entry, Folder, HUNKIT, json_codes, project, run};
 use base64::Engine;
 use serde_json::Value;
 
@@ -68,12 +68,26 @@ fn assert_report(case: &Value, report: &Value) {
 
 #[test]
 fn replies_apply_or_are_refused_whole() {
-    for case in [cases("reports"), cases("unified-replies")].concat() {
+    let suites = [
+        "reports",
+        "unified-replies",
+        "wrappers",
+        "diff-files",
+        "placing",
+        "guards",
+        "edit-formats",
+    ];
+    for mut case in suites.into_iter().flat_map(cases) {
         let tree = folder(&[&case["before"]]);
-        let ran = tree.run(
-            &format!("hunkit apply --json {}", words(&case["args"]).join(" ")),
+        let ran = run(
+            tree.command(HUNKIT)
+                .args(["apply", "--json"])
+                .args(words(&case["args"])),
             bytes(&case["patch"]),
         );
+        if case["or_refuse"] == true && ran.code == 1 {
+            case["changes"] = Value::Null;
+        }
         assert_eq!(
             ran.code,
             i32::from(case["changes"].is_null()),

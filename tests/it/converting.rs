@@ -127,7 +127,7 @@ fn a_whole_file_becomes_a_patch_that_can_be_limited() {
         .text();
     assert_eq!(
         diff,
-        "diff --git a/src/f b/src/f\n--- a/src/f\n+++ b/src/f\n@@ -2 +2 @@\n-b\n+B\n"
+        "diff --git a/src/f b/src/f\n--- a/src/f\n+++ b/src/f\n@@ -2 +2 @@ a\n-b\n+B\n"
     );
     assert_eq!(
         json_codes(

@@ -121,12 +121,21 @@ fn compare_tells_each_kind_of_failure() {
         ("touch x; false", "partial_write"),
         ("kill -9 $$", "crash"),
         ("sleep 600", "hang"),
+        ("python3 -c 1/0", "crash"),
     ] {
-        let limit = if outcome == "hang" { "0.05" } else { "60" };
+        let (folder, limit) = (
+            Folder::new(&[]),
+            if outcome == "hang" { "0.7" } else { "60" },
+        );
+        // It does its first case, the plainest, rightly.
+        let marker = folder.root.join("began").display().to_string();
+        let script = format!("if [ -e \"$0\" ]; then {script}; else touch \"$0\"; git apply; fi");
         let arguments = [
             "fuzz",
             "compare",
             "--json",
+            "--format",
+            "unified",
             "--count",
             "1",
             "--timeout",
@@ -134,14 +143,94 @@ fn compare_tells_each_kind_of_failure() {
             "--",
             "sh",
             "-c",
-            script,
+            &script,
+            &marker,
         ];
         assert_eq!(
-            run(Folder::new(&[]).command(HUNKIT).args(arguments), "")
+            run(folder.command(HUNKIT).args(arguments), "")
                 .exits(1)
                 .json()["outcomes"][outcome],
             1,
             "{script}"
         );
     }
+}
+
+#[test]
+fn repair_mends_the_slips_of_every_format_and_falls_into_no_trap() {
+    for format in ["v4a", "unified", "blocks", "edits"] {
+        let line = format!(
+            "hunkit fuzz compare --json --mistakes --count 150 --format {format} -- hunkit apply --repair"
+        );
+        let card = Folder::new(&[]).run(&line, "").exits(0).json();
+        let [slips, mended] = ["slips", "mended"].map(|key| card[key].as_u64().unwrap());
+        assert!(slips > 20 && 10 * mended >= 8 * slips, "{card}");
+    }
+}
+
+#[test]
+fn parsers_are_held_against_the_generators_counts() {
+    let folder = Folder::new(&[]);
+    folder
+        .run(
+            "hunkit fuzz compare --parser --count 80 -- git apply --numstat",
+            "",
+        )
+        .exits(0);
+    folder
+        .run(
+            "hunkit fuzz compare --parser --mistakes --count 120 -- hunkit stat --numstat",
+            "",
+        )
+        .exits(0);
+    folder.write("two-files.sh", "git apply --numstat | head -n 2");
+    let card = folder
+        .run(
+            "hunkit fuzz compare --parser --json --count 24 -- sh two-files.sh",
+            "",
+        )
+        .exits(1)
+        .json();
+    assert_eq!(card["findings"][0]["outcome"], "silently_wrong");
+}
+
+#[test]
+fn a_command_that_cannot_do_the_plainest_case_stops_the_run_with_its_output() {
+    let ran = Folder::new(&[])
+        .run("hunkit fuzz compare -- sh missing.sh", "")
+        .exits(2);
+    assert!(
+        ran.stderr.contains("plainest case") && ran.stderr.matches("missing.sh").count() == 2,
+        "{}",
+        ran.stderr
+    );
+}
+
+#[test]
+fn bench_checks_another_parsers_counts() {
+    let folder = Folder::new(&[(
+        "p.diff",
+        &crate::support::unified("@@ -1 +1,2 @@\n-a\n+b\n+c\n"),
+    )]);
+    let bench = |command: &str| {
+        run(
+            folder
+                .command(HUNKIT)
+                .args(["bench", "p.diff", "--against", command]),
+            "",
+        )
+    };
+    assert!(
+        bench("git apply --numstat")
+            .exits(0)
+            .text()
+            .contains("the counts agree")
+    );
+    assert!(
+        bench("sh -c 'git apply --numstat | uniq'")
+            .exits(1)
+            .text()
+            .contains("DIFFER")
+    );
+    bench("true").exits(2);
 }

@@ -3,6 +3,7 @@
 #![cfg(unix)]
 
 mod apply_patch;
+mod ast;
 mod batch;
 mod cases;
 mod commands;
@@ -13,10 +14,15 @@ mod fuzz_command;
 mod invariants;
 mod layers;
 mod linting;
+mod other_tools;
 mod placing;
 mod properties;
 mod propose;
 mod reading;
+mod repairing;
+mod replacing;
 mod replay;
+mod sessions;
+mod sharing;
 mod support;
 mod writing;

@@ -2,10 +2,10 @@
 
 use crate::invariants::{self, SEPARATOR};
 use crate::support::project;
-use hunkit::Format;
 use hunkit::generate::Case;
 use proptest::prelude::*;
 use proptest::sample::{Index, select};
+use proptest::strategy::ValueTree;
 use proptest::test_runner::{Config, RngSeed};
 use std::fs;
 
@@ -105,20 +105,33 @@ fn generated_cases_give_what_their_generator_expects() {
     (0..600).for_each(|seed| {
         invariants::generated(&Case::from_seed(
             seed,
-            [Format::V4a, Format::Unified][seed as usize % 2],
+            invariants::FORMATS[seed as usize % 5],
             true,
         ))
     });
 }
 
 #[test]
+fn envelopes_and_decoys_change_nothing() {
+    (0..150).for_each(invariants::wrapping);
+}
+
+#[test]
+fn a_repaired_hunk_changes_exactly_its_own_lines() {
+    let mut runner = proptest::test_runner::TestRunner::deterministic();
+    let bytes = |lengths| prop::collection::vec(any::<u8>(), lengths);
+    let inputs = (any::<u8>(), bytes(10..40), any::<u8>(), bytes(3..14));
+    let is_mended = |_: &usize| {
+        let (flags, lines, start, steps) = inputs.new_tree(&mut runner).unwrap().current();
+        invariants::repairing(flags, &lines, start, &steps)
+    };
+    assert!((0..6000).filter(is_mended).count() > 300);
+}
+
+#[test]
 fn shrinking_keeps_a_case_true() {
     for seed in 0..12 {
-        let case = Case::from_seed(
-            seed,
-            [Format::V4a, Format::Unified][seed as usize % 2],
-            true,
-        );
+        let case = Case::from_seed(seed, invariants::FORMATS[seed as usize % 5], true);
         case.simpler()
             .for_each(|simpler| invariants::generated(&simpler));
     }

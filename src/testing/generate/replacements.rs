@@ -13,7 +13,7 @@ fn ended(lines: &[String]) -> String {
 pub(super) fn write(format: Format, pieces: &[Piece]) -> String {
     if format == Format::Blocks {
         let block = |(path, old, new): &Piece| {
-            let quote = if path.contains(' ') { "`" } else { "" };
+            let quote = if path.contains([' ', '-']) { "`" } else { "" };
             let (old, new) = (ended(old), ended(new));
             format!(
                 "{quote}{path}{quote}\n````\n<<<<<<< SEARCH\n{old}=======\n{new}>>>>>>> REPLACE\n````\n\n"

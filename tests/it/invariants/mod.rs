@@ -1,5 +1,11 @@
 //! What must hold for every input. `properties.rs` runs these seeded; the fuzz targets run them guided.
 
+mod repairing;
+mod wrapping;
+
+pub use repairing::repairing;
+pub use wrapping::wrapping;
+
 use hunkit::generate::Case;
 use hunkit::internals;
 use hunkit::{
@@ -7,6 +13,14 @@ use hunkit::{
     Report, Stream, Tree,
 };
 
+/// Every format.
+pub const FORMATS: [Format; 5] = [
+    Format::Unified,
+    Format::V4a,
+    Format::Ops,
+    Format::Blocks,
+    Format::Edits,
+];
 const DIALECTS: [Dialect; 3] = [Dialect::Safe, Dialect::Codex, Dialect::Agents];
 /// Separates a file's content from the patch in the input of [`planning`].
 pub const SEPARATOR: u8 = 0x1E;
@@ -71,7 +85,10 @@ fn assert_renders(patch: &Patch<'_>, report: &Report) {
         );
         assert!(internals::annotated(problem).contains(problem.code.name()));
     }
-    serde_json::to_vec(report).unwrap();
+    assert_eq!(
+        &serde_json::from_slice::<Report>(&serde_json::to_vec(report).unwrap()).unwrap(),
+        report
+    );
 }
 
 /// Any bytes: no panic, spans in bounds, every diagnostic renders, and counts are those of the lines.
@@ -89,12 +106,21 @@ pub fn parsing(reply: &[u8]) {
         );
     }
     assert_renders(&patch, &hunkit::lint(&patch, None, &options));
-    serde_json::to_vec(&patch).unwrap();
-    for format in [Format::Unified, Format::V4a, Format::Ops] {
+    let json = serde_json::to_vec(&patch).unwrap();
+    if patch.is_valid() {
+        let stored: Patch<'_> = serde_json::from_slice(&json).unwrap();
+        assert_eq!(
+            serde_json::to_value(stored.files()).unwrap(),
+            serde_json::to_value(patch.files()).unwrap()
+        );
+    }
+    for format in FORMATS {
         assert!(patch.is_valid() || hunkit::convert(&patch, None, format, &options).is_err());
         drop(hunkit::convert(&patch, None, format, &options));
     }
 }
+
+fn is_in_order(format: Option<Format>) -> bool { matches!(format, Some(Format::Blocks | Format::Edits)) }
 
 /// All of a tree that bears on its meaning.
 fn meaning(patch: &Patch<'_>) -> Vec<String> {
@@ -104,15 +130,13 @@ fn meaning(patch: &Patch<'_>) -> Vec<String> {
         let new_mode = new_mode.filter(|&mode| {
             mode != old_mode.unwrap_or(Mode::File) && file.operation() != Operation::Delete
         });
-        parts.push(format!(
-            "{:?} {:?} {:?} {new_mode:?} {:?}",
-            file.operation(),
-            file.path(),
-            file.from(),
-            file.added()
-        ));
+        let header = format!("{:?} {:?} {:?} {new_mode:?}", file.operation(), file.path(), file.from());
+        // Blocks and edits mean the same however they are grouped into sections.
+        let is_grouped = is_in_order(patch.format()) && file.operation() == Operation::Update;
+        parts.extend((!is_grouped).then(|| format!("{header} {:?}", file.added())));
         for hunk in file.hunks() {
-            let start = hunk.stated().map(|stated| {
+            parts.push(header.clone());
+let start = hunk.stated().map(|stated| {
                 stated.old_start.saturating_sub(usize::from(
                     stated.old_count > 0 && hunk.context() + hunk.removed() == 0,
                 ))
@@ -177,7 +201,7 @@ fn streamed(reply: &[u8], chunk: usize) -> Stream {
     stream
 }
 
-/// The vector kernels equal the portable one, the readers' shortcuts change nothing, and chunks equal the whole.
+/// The vector kernels equal the portable one, the skeleton changes nothing, and chunks and windows equal the whole.
 pub fn fast_paths(reply: &[u8]) {
     let line_starts = (0..reply.len()).filter(|&at| at == 0 || reply[at - 1] == b'\n');
     for start in line_starts.take(12) {
@@ -191,6 +215,18 @@ pub fn fast_paths(reply: &[u8]) {
     let whole = hunkit::parse(reply, &options);
     assert_eq!(whole, internals::parse_uncut(reply, &options));
     assert_eq!(whole, internals::parse_in_pieces(reply, &options));
+    if let Some(windowed) = internals::numstat_in_windows(
+        reply,
+        16 + reply.len() % 64,
+        1 + reply.len() as u64 % 2,
+        &options,
+    ) {
+        assert!(whole.is_valid());
+        assert_eq!(
+            windowed.escape_ascii().to_string(),
+            internals::numstat(&whole).escape_ascii().to_string()
+        );
+    }
     let (chunked, at_once) = (
         streamed(reply, 1 + reply.len() % 13),
         streamed(reply, usize::MAX),
@@ -207,15 +243,16 @@ fn errors(refusal: &Refusal) -> impl Iterator<Item = &hunkit::Diagnostic> {
         .filter(|problem| problem.severity == hunkit::Severity::Error)
 }
 
-/// Converting and fixing keep the result, and fixing twice changes nothing.
+/// Converting and fixing keep the result, fixing twice changes nothing, and the undo gives back every byte and mode.
 fn assert_rewrites(reply: &[u8], before: &MemoryTree, after: &MemoryTree, reading: &Options) {
     let (patch, tree, plain) = (
         hunkit::parse(reply, reading),
         Some(before as &dyn Tree),
         options(|_| {}),
     );
-    for format in [Format::Unified, Format::V4a, Format::Ops] {
-        let reader = options(|options| {
+    let is_odd = |text: &[u8]| text.windows(3).skip(1).any(|bytes| bytes == b"\xEF\xBB\xBF") || text.split(|&byte| byte == b'\n').any(|line| line.ends_with(b"\r\r")) || text.ends_with(b"\r");
+    let has_odd_bytes = before.iter().chain(after.iter()).any(|(_, content, _)| is_odd(content));
+    for format in FORMATS { let reader = options(|options| {
             options.dialect = if format == Format::Ops && reading.dialect == Dialect::Agents {
                 Dialect::Agents
             } else {
@@ -232,13 +269,18 @@ fn assert_rewrites(reply: &[u8], before: &MemoryTree, after: &MemoryTree, readin
                     "{refusal}"
                 );
                 assert!(
-                    reader.dialect != Dialect::Safe
-                        || errors(&refusal)
+                    reader.dialect != Dialect::Safe || (is_in_order(Some(format)) && has_odd_bytes) || errors(&refusal)
                             .all(|problem| !problem.message.contains("does not apply")),
                     "{refusal}"
                 );
             }
         }
+    }
+    let undo = hunkit::plan(&patch, before, reading).unwrap().undo();
+    if undo.is_empty() {
+        assert_eq!(before, after)
+    } else {
+        assert_gives(&undo, after, before, &plain)
     }
     let reader = options(|options| {
         (options.dialect, options.overwrite, options.context) =
@@ -249,9 +291,14 @@ fn assert_rewrites(reply: &[u8], before: &MemoryTree, after: &MemoryTree, readin
         Err(refusal) => {
             let is_expected = |error: &hunkit::Diagnostic| {
                 error.code == Code::Unrepresentable
-                    && ["cannot say this file name", "would mean a new file"]
-                        .iter()
-                        .any(|why| error.message.ends_with(why))
+                    && [
+                        "cannot say this file name",
+                        "would mean a new file",
+                        "read as markers",
+                        "not UTF-8",
+                    ]
+                    .iter()
+                    .any(|why| error.message.ends_with(why))
             };
             return assert!(errors(&refusal).all(is_expected), "{refusal}");
         }
@@ -393,22 +440,44 @@ pub fn inflating(old: &[u8], data: &[u8], is_delta: bool, claimed: Option<u32>, 
     }
 }
 
-/// A generated case gives the files that its generator expects, and git diffs are counted as diffy counts them.
-pub fn generated(case: &Case) {
-    let [before, after] = [&case.before, &case.after].map(|files| {
+fn trees(case: &Case) -> [MemoryTree; 2] {
+    [&case.before, &case.after].map(|files| {
         files
             .iter()
             .map(|(path, text)| (path, text.as_str()))
-            .collect::<MemoryTree>()
-    });
+            .collect()
+    })
+}
+
+/// A generated case gives the files that its generator expects, and git diffs are counted as diffy counts them.
+pub fn generated(case: &Case) {
+    let [before, after] = trees(case);
     let (reply, plain) = (case.patch.as_bytes(), options(|_| {}));
     if case.must_refuse {
+        if let Ok(repaired) = applied(reply, &before, &options(|options| options.repair = true)) {
+            assert!(
+                repaired == after,
+                "{}",
+                case.patch
+            );
+        }
         return assert!(applied(reply, &before, &plain).is_err(), "{}", case.patch);
     }
     assert_gives(reply, &before, &after, &plain);
     assert_rewrites(reply, &before, &after, &plain);
     let counted = hunkit::stat(&hunkit::parse(reply, &plain), None, &plain).files;
-    assert_eq!(streamed(reply, 7).files(), counted, "{}", case.patch);
+    if case.format != Format::Edits {
+        assert_eq!(streamed(reply, 7).files(), counted, "{}", case.patch);
+    }
+    // Each conversion is in turn converted to every format.
+    for format in FORMATS {
+        if let Ok(converted) =
+            hunkit::convert(&hunkit::parse(reply, &plain), Some(&before), format, &plain)
+            && !converted.text.is_empty()
+        {
+            assert_rewrites(&converted.text, &before, &after, &plain);
+        }
+    }
     if case.format == Format::Unified && case.mistake.is_none() {
         assert_gives(
             reply,
