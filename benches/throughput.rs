@@ -87,6 +87,51 @@ fn extraction(criterion: &mut Criterion) {
     );
 }
 
+fn replacements(criterion: &mut Criterion) {
+    for (name, format) in [("blocks", Format::Blocks), ("edits", Format::Edits)] {
+        let convert = |work: &Workload| {
+            let converted = hunkit::convert(
+                &parse(work.v4a.as_bytes(), &OPTIONS),
+                Some(&work.files),
+                format,
+                &OPTIONS,
+            );
+            String::from_utf8(converted.unwrap().text).unwrap()
+        };
+        let texts: Vec<_> = Workload::small().iter().map(convert).collect();
+        group(
+            criterion,
+            &format!("{name}, 2 KB"),
+            &texts,
+            &[("hunkit", hunkit_count)],
+        );
+    }
+}
+
+/// A thousand blocks or edits on a file of 1 MB, beside a thousand bare passes over it.
+fn thousand_replacements(criterion: &mut Criterion) {
+    let line = |number: usize| format!("    value_{number:05} = compute(state, {number:05})");
+    let text: String = (0..25_000).map(|number| line(number) + "\n").collect();
+    let olds = || (0..25_000).step_by(25).map(line);
+    let block = |old| format!("f\n<<<<<<< SEARCH\n{old}\n=======\n    done()\n>>>>>>> REPLACE\n");
+    let edit = |old| {
+        serde_json::json!({"name": "Edit", "input": {"file_path": "f", "old_string": old, "new_string": "    done()"}}).to_string()
+    };
+    let files = hunkit::MemoryTree::from_iter([("f", text.as_str())]);
+    let mut group = criterion.benchmark_group("1,000 on 1 MB");
+    for (name, reply) in [
+        ("blocks", olds().map(block).collect::<String>()),
+        ("edits", olds().map(edit).collect()),
+    ] {
+        let plan = || hunkit::plan(&parse(reply.as_bytes(), &OPTIONS), &files, &OPTIONS).unwrap();
+        group.bench_function(name, |bencher| bencher.iter(plan));
+    }
+    let pass = |old: String| black_box(&text).lines().filter(|line| *line == old).count();
+    group.bench_function("a pass for each", |bencher| {
+        bencher.iter(|| olds().map(pass).sum::<usize>())
+    });
+}
+
 fn against_files(criterion: &mut Criterion) {
     for (name, works) in [
         ("2 KB", Workload::small()),
@@ -157,6 +202,6 @@ fn batch(criterion: &mut Criterion) {
 criterion_group! {
     name = benches;
     config = Criterion::default().sample_size(10).warm_up_time(Duration::from_millis(300)).measurement_time(Duration::from_secs(1));
-    targets = parsing, extraction, against_files, batch
+    targets = parsing, extraction, replacements, thousand_replacements, against_files, batch
 }
 criterion_main!(benches);

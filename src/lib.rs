@@ -3,7 +3,7 @@
 //! The promise: **an edit lands where its author meant it, or nothing changes and the message says how to fix
 //! the patch.**
 //!
-//! [`parse`] finds a V4A envelope, a unified diff or JSON operations in a reply and reads it into one [`Patch`].
+//! [`parse`] finds the edits in a reply, in any [`Format`], and reads them into one [`Patch`].
 //! [`plan`] works out every file's new content against a [`Tree`], without writing. Applying, previewing,
 //! [`convert`] and [`lint`] all read that same [`Plan`], so a limit is judged on exactly what would be applied.
 //!
@@ -23,7 +23,8 @@
 //! # Ok::<(), hunkit::Refusal>(())
 //! ```
 //!
-//! Use a [`DiskTree`] for a folder. The default feature `cli` builds the command; `arbitrary` adds
+//! Use a [`DiskTree`] for a folder, and [`Repositories`] for a git commit. A harness should set
+//! [`Options::repair`]. The default feature `cli` builds the command; `arbitrary` adds
 //! `generate`, well-formed random cases for fuzzers.
 
 // pest's generated code names it.

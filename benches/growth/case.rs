@@ -14,6 +14,14 @@ pub struct Case {
     pub after: Option<MemoryTree>,
 }
 
+/// Repair runs only where the ladder fails, so it is on for every shape. Some shapes need a tie to be taken.
+fn options() -> Options {
+    let mut options = Options::default();
+    options.repair = true;
+    options.ignore = vec![hunkit::Code::AmbiguousMatch];
+    options
+}
+
 impl Case {
     fn new(
         Input {
@@ -21,7 +29,7 @@ impl Case {
             files: before,
         }: Input,
     ) -> Self {
-        let (options, mut after) = (Options::default(), before.clone());
+        let (options, mut after) = (options(), before.clone());
         let plan = hunkit::plan(
             &hunkit::parse(patch.as_bytes(), &options),
             &before,
@@ -38,7 +46,7 @@ impl Case {
 
 /// Hands `measure` one step. A refused patch has no diff.
 pub fn with_step(case: &Case, step: &str, measure: fn(&dyn Fn()) -> f64) -> Option<f64> {
-    let (text, before, options) = (&case.patch[..], &case.before, &Options::default());
+    let (text, before, options) = (&case.patch[..], &case.before, &options());
     if step == "parse" {
         return Some(measure(&|| drop(black_box(parse(text, options)))));
     } else if step == "diff" {

@@ -3,7 +3,7 @@
 use hunkit::internals::workload::Workload;
 use hunkit::{Format, MemoryTree};
 
-pub const SHAPES: [&str; 8] = [
+pub const SHAPES: [&str; 10] = [
     "ordinary",
     "equal lines",
     "one huge line",
@@ -12,6 +12,8 @@ pub const SHAPES: [&str; 8] = [
     "every line an error",
     "nearest miss, every hunk",
     "nearest miss, equal lines",
+    "repair, every hunk",
+    "repair, equal lines",
 ];
 
 pub struct Input {
@@ -113,6 +115,26 @@ pub fn shape(format: Format, name: &str, n: usize) -> Input {
         "nearest miss, equal lines" => one_file(
             "x = 1\n".repeat(10 * n),
             hunk(0, &format!("{}-nope\n+new\n", " x = 1\n".repeat(n / 10))),
+        ),
+        "repair, every hunk" => {
+            let slipped = |at: usize| {
+                format!(
+                    " # invented\n {}-{}+new\n {}",
+                    value(at),
+                    value(at + 1),
+                    value(at + 2)
+                )
+            };
+            one_file(
+                each(2 * n, value),
+                each(n / 10, |at| hunk(20 * at, &slipped(20 * at))),
+            )
+        }
+        "repair, equal lines" => one_file(
+            "x = 1\n".repeat(5 * n),
+            each(n / 100, |at| {
+                hunk(3 * at, " nope\n x = 1\n-x = 1\n+x = 2\n x = 1\n")
+            }),
         ),
         _ => panic!("the shapes are {SHAPES:?}"),
     }

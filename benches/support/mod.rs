@@ -15,7 +15,7 @@ pub struct Corpus {
     pub v4a: Vec<String>,
 }
 
-/// The seeded corpora, and the unified diff that `HUNKIT_CORPUS` names, if any.
+/// The seeded corpora, and the file that `HUNKIT_CORPUS` names, if any: one patch, or JSON Lines with a `patch` each.
 pub fn corpora() -> Vec<Corpus> {
     let seeded = |name, works: Vec<Workload>| {
         let (unified, v4a) = works
@@ -29,14 +29,23 @@ pub fn corpora() -> Vec<Corpus> {
             &std::fs::read(path).expect("HUNKIT_CORPUS should name a file"),
         )
         .into_owned();
-        let is_v4a = hunkit::parse(text.as_bytes(), &OPTIONS).format() == Some(hunkit::Format::V4a);
-        let (unified, v4a) = if is_v4a {
-            (vec![], vec![text])
-        } else {
-            (vec![text], vec![])
+        let patch_of = |line: &str| {
+            Some(
+                serde_json::from_str::<serde_json::Value>(line).ok()?["patch"]
+                    .as_str()?
+                    .to_owned(),
+            )
         };
+        let records: Option<Vec<_>> = text.lines().map(patch_of).collect();
+        let is_v4a = |text: &String| {
+            hunkit::parse(text.as_bytes(), &OPTIONS).format() == Some(hunkit::Format::V4a)
+        };
+        let (v4a, unified) = records
+            .unwrap_or_else(|| vec![text])
+            .into_iter()
+            .partition(is_v4a);
         Corpus {
-            name: "own corpus",
+            name: "real",
             unified,
             v4a,
         }

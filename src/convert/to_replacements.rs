@@ -8,7 +8,9 @@ use crate::patch::{
 use crate::plan::{Change, Outcome};
 use crate::report::{Diagnostic, Format};
 use crate::text::diff::{self, Edit};
-use crate::text::{FileLines, is_binary, lacks_final_newline, line_at, previous_line, without_bom};
+use crate::text::{
+    BOM, FileLines, is_binary, lacks_final_newline, line_at, previous_line, without_bom,
+};
 use bstr::ByteSlice;
 use foldhash::HashSet;
 use memchr::memmem;
@@ -70,6 +72,9 @@ fn sayable(
         return Err("a binary file");
     }
     let is_new = change.operation != Operation::Update || (old.is_empty() && !new.is_empty());
+    if !is_new && old == BOM && old != new {
+        return Err("an edit to a file that is only a byte order mark");
+    }
     let file = if is_new {
         FilePatch::add(change.path(), new)
     } else {

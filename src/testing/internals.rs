@@ -1,7 +1,7 @@
 //! Hooks for this project's own tests, fuzzers and benchmarks. Not part of the API: anything here may change.
 
 pub use super::workload;
-pub use crate::text::scan::every_kernel;
+pub use crate::text::scan::{by_kernel, every_kernel};
 
 use crate::api::Options;
 use crate::formats::unified;
@@ -9,27 +9,45 @@ use crate::formats::v4a::Cutting;
 use crate::patch::{Binary, BinaryBlock, FilePatch, Patch, Semantics};
 use crate::reply;
 use crate::report::{Code, Operation};
+use crate::text::diff;
 
-/// As [`parse`](crate::parse), with the V4A grammar run on the full text and not on its skeleton.
-pub fn parse_uncut<'a>(reply: &'a [u8], options: &Options) -> Patch<'a> {
+fn parse_cut<'a>(reply: &'a [u8], options: &Options, cutting: Cutting) -> Patch<'a> {
     reply::read(
         reply,
         &reply::Settings {
-            cutting: Cutting::Nothing,
+            cutting,
             ..options.reading()
         },
     )
 }
 
-/// As [`parse`](crate::parse), with the V4A skeleton split wherever it can be.
+/// As [`parse`](crate::parse), with the V4A grammar run on the full text and not on its skeleton.
+pub fn parse_uncut<'a>(reply: &'a [u8], options: &Options) -> Patch<'a> {
+    parse_cut(reply, options, Cutting::Nothing)
+}
+
+/// The same, with the V4A skeleton split wherever it can be.
 pub fn parse_in_pieces<'a>(reply: &'a [u8], options: &Options) -> Patch<'a> {
-    reply::read(
-        reply,
-        &reply::Settings {
-            cutting: Cutting::SmallestPieces,
-            ..options.reading()
-        },
+    parse_cut(reply, options, Cutting::SmallestPieces)
+}
+
+/// The same, with the V4A skeleton never split.
+pub fn parse_in_one_piece<'a>(reply: &'a [u8], options: &Options) -> Patch<'a> {
+    parse_cut(reply, options, Cutting::OnePiece)
+}
+
+/// In how many places two lists of lines differ.
+pub fn count_edits(old: &[String], new: &[String]) -> usize {
+    let whole = diff::Edit {
+        old: 0..old.len(),
+        new: 0..new.len(),
+    };
+    diff::between(
+        |line| old[line].as_bytes(),
+        |line| new[line].as_bytes(),
+        whole,
     )
+    .len()
 }
 
 /// What `stat --numstat` prints for a large file, counted through windows of this size, unless it must be read whole.

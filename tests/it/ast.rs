@@ -102,7 +102,7 @@ fn what_the_first_release_stored_still_opens() {
     let mut original: serde_json::Value = serde_json::from_slice(&stored("report.json")).unwrap();
     original.as_object_mut().unwrap().remove("source");
     assert_eq!(serde_json::to_value(&report).unwrap(), original);
-    assert_eq!(json_codes(&original), ["context_not_found"]);
+    assert_eq!(json_codes(&original), ["already_applied"]);
 }
 
 #[test]

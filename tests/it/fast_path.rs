@@ -88,3 +88,32 @@ fn planning_does_not_copy_the_file() {
     let used = measure(|| drop(hunkit::plan(&patch, &tree, &options).unwrap()));
     assert!(used.bytes_total < content.len() as u64 / 4, "{used:?}");
 }
+
+#[test]
+fn many_edits_hold_only_a_few_copies_of_their_file() {
+    let text: String = (0..5000)
+        .map(|number| format!("    value_{number} = compute(state)\n"))
+        .collect();
+    let block = |number| {
+        format!(
+            "f\n<<<<<<< SEARCH\n    value_{number} = compute(state)\n=======\nx\n>>>>>>> REPLACE\n"
+        )
+    };
+    let edit = |number| {
+        format!(
+            r#"{{"name": "Edit", "input": {{"file_path": "f", "old_string": "e_{number} ", "new_string": "x"}}}}"#
+        )
+    };
+    let (tree, options) = (
+        MemoryTree::from_iter([("f", text.as_str())]),
+        Options::default(),
+    );
+    for reply in [
+        (0..200).map(block).collect::<String>(),
+        (0..200).map(edit).collect(),
+    ] {
+        let patch = hunkit::parse(reply.as_bytes(), &options);
+        let used = measure(|| drop(hunkit::plan(&patch, &tree, &options).unwrap()));
+        assert!(used.bytes_max < 5 * text.len() as u64, "{used:?}");
+    }
+}

@@ -30,7 +30,7 @@ const CHANGES: &[(&str, bool)] = &[
         false,
     ),
 ];
-/// Plain GNU diff and hg say nothing at all of an empty file, so there is nothing to refuse.
+/// Plain GNU diff and hg say nothing at all of an empty file, nor svn of its removal, so there is nothing to refuse.
 const EMPTY_FILES: &[(&str, bool)] = &[(": > blank; $ADD blank", false), ("$REMOVE empty", false)];
 
 fn files(folder: &Folder) -> BTreeMap<PathBuf, Entry> {
@@ -85,7 +85,7 @@ fn svn() {
             setup,
             "svn diff",
             "",
-            &[&CHANGES[..replaces_a_file], EMPTY_FILES, &properties].concat(),
+            &[&CHANGES[..replaces_a_file], &EMPTY_FILES[..1], &properties].concat(),
         );
         check(
             setup,

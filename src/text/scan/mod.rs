@@ -70,18 +70,20 @@ pub fn every_kernel(text: &[u8], start: usize) -> Vec<(Run, Vec<usize>)> {
         portable(text, start),
         memchr::memchr_iter(b'\n', text).collect(),
     );
-    #[cfg(target_arch = "x86_64")]
-    let vector = x86::each(text, start);
-    #[cfg(not(target_arch = "x86_64"))]
-    let vector: [Option<Run>; 0] = [];
+    let vector = (0..3).filter_map(|index| by_kernel(index, text, start));
     std::iter::once(reference)
-        .chain(
-            vector
-                .into_iter()
-                .flatten()
-                .map(|run| (run, newlines(text).collect())),
-        )
+        .chain(vector.map(|run| (run, newlines(text).collect())))
         .collect()
+}
+
+/// What one vector kernel makes of `text`, if this processor can run it. The narrowest is number 0.
+#[cfg_attr(not(target_arch = "x86_64"), expect(unused_variables))]
+#[inline]
+pub fn by_kernel(index: usize, text: &[u8], start: usize) -> Option<Run> {
+    #[cfg(target_arch = "x86_64")]
+    return x86::by_kernel(index, text, start);
+    #[cfg(not(target_arch = "x86_64"))]
+    None
 }
 
 #[cfg(test)]

@@ -34,16 +34,16 @@ pub(super) fn fastest(text: &[u8], start: usize) -> Run {
     }
 }
 
-/// By each kernel that this processor can run.
-pub(super) fn each(text: &[u8], start: usize) -> [Option<Run>; 3] {
-    // SAFETY: each kernel runs only once its features have been detected.
-    let wide = unsafe {
-        [
-            has_avx2().then(|| avx2_run(text, start)),
-            has_avx512().then(|| avx512_run(text, start)),
-        ]
-    };
-    [Some(sse2_run(text, start)), wide[0], wide[1]]
+/// By SSE2, AVX2 or AVX-512, which are numbered from 0, if this processor has it.
+#[inline]
+pub(super) fn by_kernel(index: usize, text: &[u8], start: usize) -> Option<Run> {
+    match index {
+        0 => Some(sse2_run(text, start)),
+        // SAFETY: each kernel runs only once its features have been detected.
+        1 if has_avx2() => Some(unsafe { avx2_run(text, start) }),
+        2 if has_avx512() => Some(unsafe { avx512_run(text, start) }),
+        _ => None,
+    }
 }
 
 #[target_feature(enable = "avx512bw,popcnt")]

@@ -120,7 +120,9 @@ pub fn parsing(reply: &[u8]) {
     }
 }
 
-fn is_in_order(format: Option<Format>) -> bool { matches!(format, Some(Format::Blocks | Format::Edits)) }
+fn is_in_order(format: Option<Format>) -> bool {
+    matches!(format, Some(Format::Blocks | Format::Edits))
+}
 
 /// All of a tree that bears on its meaning.
 fn meaning(patch: &Patch<'_>) -> Vec<String> {
@@ -130,13 +132,18 @@ fn meaning(patch: &Patch<'_>) -> Vec<String> {
         let new_mode = new_mode.filter(|&mode| {
             mode != old_mode.unwrap_or(Mode::File) && file.operation() != Operation::Delete
         });
-        let header = format!("{:?} {:?} {:?} {new_mode:?}", file.operation(), file.path(), file.from());
+        let header = format!(
+            "{:?} {:?} {:?} {new_mode:?}",
+            file.operation(),
+            file.path(),
+            file.from()
+        );
         // Blocks and edits mean the same however they are grouped into sections.
         let is_grouped = is_in_order(patch.format()) && file.operation() == Operation::Update;
         parts.extend((!is_grouped).then(|| format!("{header} {:?}", file.added())));
         for hunk in file.hunks() {
             parts.push(header.clone());
-let start = hunk.stated().map(|stated| {
+            let start = hunk.stated().map(|stated| {
                 stated.old_start.saturating_sub(usize::from(
                     stated.old_count > 0 && hunk.context() + hunk.removed() == 0,
                 ))
@@ -250,9 +257,21 @@ fn assert_rewrites(reply: &[u8], before: &MemoryTree, after: &MemoryTree, readin
         Some(before as &dyn Tree),
         options(|_| {}),
     );
-    let is_odd = |text: &[u8]| text.windows(3).skip(1).any(|bytes| bytes == b"\xEF\xBB\xBF") || text.split(|&byte| byte == b'\n').any(|line| line.ends_with(b"\r\r")) || text.ends_with(b"\r");
-    let has_odd_bytes = before.iter().chain(after.iter()).any(|(_, content, _)| is_odd(content));
-    for format in FORMATS { let reader = options(|options| {
+    let is_odd = |text: &[u8]| {
+        text.windows(3)
+            .skip(1)
+            .any(|bytes| bytes == b"\xEF\xBB\xBF")
+            || text
+                .split(|&byte| byte == b'\n')
+                .any(|line| line.ends_with(b"\r\r"))
+            || text.ends_with(b"\r")
+    };
+    let has_odd_bytes = before
+        .iter()
+        .chain(after.iter())
+        .any(|(_, content, _)| is_odd(content));
+    for format in FORMATS {
+        let reader = options(|options| {
             options.dialect = if format == Format::Ops && reading.dialect == Dialect::Agents {
                 Dialect::Agents
             } else {
@@ -269,7 +288,9 @@ fn assert_rewrites(reply: &[u8], before: &MemoryTree, after: &MemoryTree, readin
                     "{refusal}"
                 );
                 assert!(
-                    reader.dialect != Dialect::Safe || (is_in_order(Some(format)) && has_odd_bytes) || errors(&refusal)
+                    reader.dialect != Dialect::Safe
+                        || (is_in_order(Some(format)) && has_odd_bytes)
+                        || errors(&refusal)
                             .all(|problem| !problem.message.contains("does not apply")),
                     "{refusal}"
                 );
@@ -455,11 +476,7 @@ pub fn generated(case: &Case) {
     let (reply, plain) = (case.patch.as_bytes(), options(|_| {}));
     if case.must_refuse {
         if let Ok(repaired) = applied(reply, &before, &options(|options| options.repair = true)) {
-            assert!(
-                repaired == after,
-                "{}",
-                case.patch
-            );
+            assert!(repaired == after, "{}", case.patch);
         }
         return assert!(applied(reply, &before, &plain).is_err(), "{}", case.patch);
     }
