@@ -1,6 +1,6 @@
 //! Which file a SEARCH/REPLACE block edits, by the text above it.
 
-use super::markdown::Fence;
+use super::fence::Fence;
 use crate::formats::blocks::{self, Setting};
 use crate::patch::Patch;
 use crate::text::{indentation, is_blank, line_at, previous_line};

@@ -2,6 +2,7 @@
 //! nothing between the patches looks like an edit.
 
 use super::block_names::BlockReader;
+use super::fence::{CLOSING_TAGS, Fence, Wrapper, after_opening_tag};
 use super::notices::{self, Notice};
 use super::pieces::{Passage, note_format};
 use super::{Settings, note_removed};
@@ -12,82 +13,6 @@ use crate::report::{Code, Diagnostic};
 use crate::text::{BOM, is_blank, line_at, lines_from, previous_line, shown, starts_with_any};
 use bstr::ByteSlice;
 use std::ops::Range;
-
-const OPENING_TAGS: [&str; 2] = ["<patch>", "<diff>"];
-const CLOSING_TAGS: [&str; 2] = ["</patch>", "</diff>"];
-
-/// A Markdown fence line.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) struct Fence {
-    mark: u8,
-    length: usize,
-    /// Whether nothing follows the marks. Only such a line can close a fence.
-    pub is_bare: bool,
-}
-
-impl Fence {
-    pub fn of(line: &[u8]) -> Option<Fence> {
-        let mark = *line.first().filter(|mark| matches!(mark, b'`' | b'~'))?;
-        let length = line.iter().take_while(|&&byte| byte == mark).count();
-        let info = line[length..].trim_ascii();
-        (length >= 3 && !info.contains(&b'`')).then_some(Fence {
-            mark,
-            length,
-            is_bare: info.is_empty(),
-        })
-    }
-
-    pub fn closes(self, open: Fence) -> bool {
-        self.is_bare && self.mark == open.mark && self.length >= open.length
-    }
-
-    /// The fence that is open after the line `fence`.
-    pub fn after(open: Option<Fence>, fence: Fence) -> Option<Fence> {
-        match open {
-            Some(open) if fence.closes(open) => None,
-            Some(open) => Some(open),
-            None => Some(fence),
-        }
-    }
-}
-
-/// What follows `<patch>` or `<diff>` on its line. A patch may begin there.
-pub(super) fn after_opening_tag(line: &[u8]) -> Option<&[u8]> {
-    let line = line.trim_ascii_start();
-    OPENING_TAGS
-        .iter()
-        .find_map(|tag| line.strip_prefix(tag.as_bytes()))
-}
-
-/// What is open around the line being read.
-struct Wrapper {
-    fence: Option<Fence>,
-    is_in_tag: bool,
-    is_closed_by_end: bool,
-}
-
-impl Closing for Wrapper {
-    fn is_awaited(&self) -> bool {
-        self.fence.is_some() || self.is_in_tag
-    }
-
-    /// A closing line counts even with no opening, which a prompt may have supplied.
-    fn is_closing_line(&self, line: &[u8]) -> bool {
-        let closes = |fence: Fence| self.fence.map_or(fence.is_bare, |open| fence.closes(open));
-        Fence::of(line).is_some_and(closes)
-            || starts_with_any(line, &CLOSING_TAGS)
-            || line.trim_ascii_end() == v4a::END.as_bytes()
-    }
-
-    fn is_end_of_text(&self) -> bool {
-        self.is_closed_by_end
-    }
-
-    fn is_interrupted_by(&self, line: &[u8]) -> bool {
-        let opens_fence = !self.is_awaited() && Fence::of(line).is_some();
-        opens_fence || notices::is_between_files(line)
-    }
-}
 
 /// What came last.
 #[derive(Clone, Copy, PartialEq)]

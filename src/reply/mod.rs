@@ -7,8 +7,10 @@
 
 mod answers;
 mod block_names;
+mod call;
 #[cfg(feature = "cli")]
 pub(crate) mod definition;
+mod fence;
 mod json;
 mod markdown;
 mod notices;

@@ -1,7 +1,7 @@
 //! Tells a patch's lines from those around it, by their first bytes alone. That is enough to know where a tag or a
 //! shell command counts and where it is content; the readers decide everything else.
 
-use super::markdown::{Fence, after_opening_tag};
+use super::fence::{Fence, after_opening_tag};
 use super::notices;
 use crate::formats::{blocks, unified, v4a};
 use crate::patch::Dialect;

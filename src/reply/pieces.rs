@@ -1,6 +1,7 @@
 //! The edits that were found in a reply, and their reading into one patch.
 
-use super::markdown::{self, Fence};
+use super::fence::Fence;
+use super::markdown;
 use super::{Settings, no_patch, unwrapped};
 use crate::formats::operations::Op;
 use crate::patch::{FilePatch, Format, Operation, Patch, Turn};

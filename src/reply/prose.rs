@@ -1,7 +1,7 @@
 //! Splits the text of a message into what is said, what is called and what is only thought.
 
+use super::fence::Fence;
 use super::json;
-use super::markdown::Fence;
 use super::outline::{self, Outline};
 use super::pieces::{Passage, Piece, Text};
 use super::shell::{self, SavedFiles, Shell};

@@ -1,8 +1,8 @@
 //! The calls of tools that replace text or write files.
 
+use super::call::{Arguments, Field};
 use super::json;
 use super::pieces::{How, Passage, Piece, Text};
-use super::tools::{Arguments, Field};
 use crate::formats::edits::{self, Fields, Kind};
 use crate::report::{Code, Diagnostic};
 use crate::text::shown;

@@ -1,7 +1,7 @@
 //! The tags and tokens of open models: reasoning, chat templates, Harmony, and tool calls written as text.
 
+use super::call::{Arguments, Field, ToolCall};
 use super::json;
-use super::tools::{Arguments, Field, ToolCall};
 use crate::text::{is_blank, line_at, starts_with_any};
 use bstr::ByteSlice;
 use std::ops::Range;

@@ -1,7 +1,8 @@
 //! All that a model said and called, in order, and the choice of what in it is to be applied.
 
+use super::call::ToolCall;
 use super::pieces::{self, Group, Piece, cut_off};
-use super::tools::{self, Reading, Role, ToolCall};
+use super::tools::{self, Reading, Role};
 use super::{Settings, shell};
 use crate::patch::Patch;
 use crate::report::{Code, Diagnostic};

@@ -1,0 +1,346 @@
+//! What adding, deleting, updating, moving and copying do to the overlay.
+
+use super::Planner;
+use super::paths::{LastName, Role};
+use crate::formats::unified::binary;
+use crate::patch::{FilePatch, Hunk, Mode, Operation, Search};
+use crate::place::{self};
+use crate::plan::overlay::{Held, Step, View, not_a_file};
+use crate::plan::without_files::no_change;
+use crate::report::{Code, Diagnostic, FileStat};
+use crate::text::path::{self, PathFault};
+use crate::text::{count_lines, plural, without_bom};
+use crate::tree::File;
+use bstr::ByteSlice;
+
+impl Planner<'_> {
+    fn existing(&mut self, slot: usize, written: &[u8]) -> Step<Held> {
+        let slot = &self.overlay.slots[slot];
+        match &slot.now {
+            Some(held) => Ok(held.clone()),
+            None if slot.is_folder => {
+                Err(not_a_file("the path is a folder").in_file(written).into())
+            }
+            None => {
+                let help = self
+                    .suggester
+                    .help(self.overlay.tree, &slot.path, self.patch.format);
+                Err(Diagnostic::new(Code::FileNotFound, "there is no such file")
+                    .in_file(written)
+                    .help(help)
+                    .into())
+            }
+        }
+    }
+
+    /// Takes the file out of a slot, or the one that was set aside from it.
+    fn take(&mut self, slot: usize, written: &[u8]) -> Step<Held> {
+        self.leaving.remove(&*self.overlay.slots[slot].path);
+        if let Some(held) = self.set_aside.remove(&slot) {
+            return Ok(held);
+        }
+        let held = self.existing(slot, written)?;
+        self.overlay.set(slot, None, self.section);
+        Ok(held)
+    }
+
+    /// Puts a file at the section's path, where there should be none yet.
+    fn create(&mut self, file: &FilePatch<'_>, mut held: Held, overwrites: bool) -> Step<()> {
+        let overwrites = overwrites || self.settings.overwrite;
+        let last = if overwrites && file.semantics.follows_links {
+            LastName::Followed
+        } else {
+            LastName::Kept
+        };
+        let resolved = self.admit(file, &file.path, last, Role::Destination)?;
+        let mut slot = self.overlay.slot(&resolved)?;
+        let known = &self.overlay.slots[slot];
+        let mut is_leaving =
+            self.leaving.contains(&*known.path) && !self.set_aside.contains_key(&slot);
+        if *known.path != *resolved && (known.now.is_none() || is_leaving) {
+            (slot, is_leaving) = (self.overlay.respell(&resolved), false);
+        }
+        match self.overlay.slots[slot].now.clone() {
+            Some(occupant) if is_leaving => {
+                self.set_aside.insert(slot, occupant);
+            }
+            Some(occupant)
+                if !overwrites && (!occupant.file.content.is_empty() || !self.rules.is_careful) =>
+            {
+                return Err(exists().in_file(&file.path).into());
+            }
+            Some(occupant)
+                if file.operation == Operation::Add
+                    && file.new_mode.is_none()
+                    && occupant.file.mode != Mode::Symlink =>
+            {
+                held.file = File {
+                    content: held.file.content,
+                    ..occupant.file
+                };
+            }
+            _ => {}
+        }
+        self.overlay.set(slot, Some(held), self.section);
+        Ok(())
+    }
+
+    pub(super) fn run_section(&mut self, file: &FilePatch<'_>, stat: &mut FileStat) -> Step<()> {
+        if [file.old_mode, file.new_mode].contains(&Some(Mode::Submodule)) {
+            return Err(Diagnostic::new(
+                Code::UnsupportedDiff,
+                "a change to a submodule cannot be applied to files",
+            )
+            .into());
+        }
+        match file.operation {
+            Operation::Add => {
+                let empty = File::new(Vec::new(), file.new_mode.unwrap_or(Mode::File));
+                let Some(new) = self.edit(file, &empty, stat)? else {
+                    return Ok(());
+                };
+                self.create(
+                    file,
+                    Held {
+                        file: new,
+                        origin: None,
+                        is_copy: false,
+                    },
+                    self.rules.add_overwrites,
+                )
+            }
+            Operation::Delete => self.delete(file, stat),
+            Operation::Update => self.update(file, &file.path, stat),
+            Operation::Move => self.move_file(file, stat),
+            Operation::Copy => {
+                let from = file.from().unwrap_or_default();
+                let source = self.slot(file, from, LastName::Kept, Role::Original)?;
+                let held = match self.overlay.at_commit_start(source) {
+                    Some(held) => held.clone(),
+                    None => self.existing(source, from)?,
+                };
+                let Some(new) = self.edit(file, &held.file, stat)? else {
+                    return Ok(());
+                };
+                self.create(
+                    file,
+                    Held {
+                        file: new,
+                        is_copy: true,
+                        ..held
+                    },
+                    false,
+                )
+            }
+        }
+    }
+
+    fn exists(&mut self, file: &FilePatch<'_>, written: &[u8], last: LastName) -> bool {
+        let slot = self
+            .resolve(file, written, last, Role::Source)
+            .and_then(|path| self.overlay.slot(&path));
+        slot.is_ok_and(|slot| self.overlay.slots[slot].now.is_some())
+    }
+
+    fn update(&mut self, file: &FilePatch<'_>, written: &[u8], stat: &mut FileStat) -> Step<()> {
+        let last = if file.old_mode == Some(Mode::Symlink) {
+            LastName::Kept
+        } else {
+            LastName::Followed
+        };
+        // Of a plain diff's two names, the old is edited if it exists, as by `diff -u a.py a.py.new`.
+        let written = match file.from.as_deref() {
+            Some(old_name)
+                if file.operation == Operation::Update && self.exists(file, old_name, last) =>
+            {
+                stat.path = old_name.to_str_lossy().into_owned();
+                old_name
+            }
+            _ => written,
+        };
+        let slot = self.slot(file, written, last, Role::Source)?;
+        let overwrites = file.hunks.first().and_then(Hunk::search) == Some(Search::Whole);
+        let is_idle = |hunk: &Hunk<'_>| hunk.added() + hunk.removed() == 0;
+        if file.runs_hunks_in_order() && !overwrites && file.hunks.iter().all(is_idle) {
+            self.problems.push(no_change(file));
+            return Ok(());
+        }
+        let is_missing = self.overlay.slots[slot].now.is_none();
+        if overwrites && is_missing {
+            stat.op = Operation::Add;
+        }
+        // Plain diffs of a new file often name it on both sides.
+        let creates = file.semantics.may_create
+            && file.hunks.iter().all(|hunk| {
+                hunk.counts().old() == 0
+                    && hunk.stated().is_some_and(|stated| stated.old_start == 0)
+            });
+        let held = match &self.overlay.slots[slot].now {
+            None if creates || overwrites => Held {
+                file: File::new(Vec::new(), Mode::File),
+                origin: None,
+                is_copy: false,
+            },
+            _ => self.existing(slot, written)?,
+        };
+        let Some(new) = self.edit(file, &held.file, stat)? else {
+            return Ok(());
+        };
+        if new.is_same(&held.file) && !is_missing {
+            self.problems.push(no_change(file));
+        }
+        self.overlay
+            .set(slot, Some(Held { file: new, ..held }), self.section);
+        Ok(())
+    }
+
+    fn delete(&mut self, file: &FilePatch<'_>, stat: &mut FileStat) -> Step<()> {
+        let slot = self.slot(file, &file.path, LastName::Kept, Role::Source)?;
+        let held = self.take(slot, &file.path)?;
+        if file.is_blind_delete() {
+            stat.removed = Some(count_lines(&held.file.content));
+            return Ok(());
+        }
+        let Some(rest) = self.edit(file, &held.file, stat)? else {
+            return Ok(());
+        };
+        if let Some(source) = file.from.as_deref().filter(|_| file.undoes_copy) {
+            let source = self
+                .overlay
+                .resolve(&self.relative(source)?, false, View::Now)?;
+            self.undone_copies
+                .push((self.section, self.overlay.slot(&source)?, rest));
+        } else if !without_bom(&rest.content).is_empty() {
+            let why = format!(
+                "the delete does not list the whole file: {} would be lost",
+                plural(count_lines(&rest.content), "more line")
+            );
+            return Err(Diagnostic::new(Code::ContextNotFound, why)
+                .help("list every line of the file with `-`")
+                .into());
+        }
+        Ok(())
+    }
+
+    fn move_file(&mut self, file: &FilePatch<'_>, stat: &mut FileStat) -> Step<()> {
+        let from = file.from().unwrap_or_default();
+        let source = self.slot(file, from, LastName::Kept, Role::Source)?;
+        let mut linked = None;
+        if file.semantics.follows_links {
+            let target = self.slot(file, from, LastName::Followed, Role::Source)?;
+            let destination = self.relative(&file.path)?;
+            if self.overlay.resolve(&destination, true, View::Now)?
+                == *self.overlay.slots[target].path
+            {
+                return self.update(file, from, stat);
+            }
+            // A relative link means something else in another folder, so the move takes what it points to.
+            let is_beside =
+                path::split(&destination).0 == path::split(&self.overlay.slots[source].path).0;
+            if target != source && !(is_beside && file.hunks.is_empty()) {
+                linked = Some(Held {
+                    origin: None,
+                    ..self.existing(target, from)?
+                });
+            }
+        }
+        let taken = self.take(source, from)?;
+        let held = linked.unwrap_or(taken);
+        let Some(new) = self.edit(file, &held.file, stat)? else {
+            return Ok(());
+        };
+        self.create(file, Held { file: new, ..held }, self.rules.move_overwrites)
+    }
+
+    /// The file after the section's hunks and mode change. `None` if hunks failed, which `problems` then says.
+    fn edit(
+        &mut self,
+        file: &FilePatch<'_>,
+        old: &File,
+        stat: &mut FileStat,
+    ) -> Step<Option<File>> {
+        let is_link = |mode: Mode| mode == Mode::Symlink;
+        if file
+            .old_mode
+            .iter()
+            .chain(&file.new_mode)
+            .any(|&mode| is_link(mode) != is_link(old.mode))
+        {
+            return Err(not_a_file(
+                "the patch and the tree disagree on whether this is a symbolic link",
+            ));
+        }
+        let settings = place::Settings {
+            unidiff_zero: self.settings.unidiff_zero,
+            repair: self.settings.repair,
+            ..place::Settings::new(self.patch.dialect, file)
+        };
+        let mut new = if let Some(data) = &file.binary {
+            old.with_content(binary::apply(data, &old.content, &mut self.binary_budget)?)
+        } else if file.operation == Operation::Add {
+            old.with_content(place::new_file(&file.hunks, settings))
+        } else if file.hunks.is_empty() {
+            old.clone()
+        } else if file.runs_hunks_in_order() {
+            let limit = self.settings.limits.file_bytes;
+            let Some(rewritten) = place::apply_in_order(
+                &old.content,
+                &file.hunks,
+                settings,
+                limit,
+                &mut self.problems,
+            ) else {
+                return Ok(None);
+            };
+            stat.placements = rewritten.placements;
+            self.derived.add(self.section, rewritten.derived);
+            let real = || self.derived.hunks(self.section, file);
+            (stat.added, stat.removed) = (
+                Some(real().map(Hunk::added).sum()),
+                Some(real().map(Hunk::removed).sum()),
+            );
+            old.with_content(rewritten.content)
+        } else {
+            let Some(place::Applied {
+                pieces,
+                placements,
+                mended,
+            }) = place::apply(&old.content, &file.hunks, settings, &mut self.problems)
+            else {
+                return Ok(None);
+            };
+            stat.placements = placements;
+            self.derived.add(self.section, mended);
+            File {
+                content: old.content.edited(pieces),
+                ..*old
+            }
+        };
+        let limit = self.settings.limits.file_bytes;
+        if new.content.len() > limit {
+            return Err(Diagnostic::new(
+                Code::LimitExceeded,
+                format!("the file would be larger than the limit of {limit} bytes"),
+            )
+            .into());
+        }
+        new.mode = file
+            .new_mode
+            .filter(|_| file.old_mode != file.new_mode)
+            .unwrap_or(old.mode);
+        if is_link(new.mode)
+            && file.operation != Operation::Delete
+            && (new.content.is_empty() || new.content.len() > 4000 || new.content.contains(&0))
+        {
+            return Err(PathFault::Invalid("would be a link to no possible path")
+                .diagnostic(&file.path)
+                .into());
+        }
+        Ok(Some(new))
+    }
+}
+
+pub(super) fn exists() -> Diagnostic {
+    Diagnostic::new(Code::FileExists, "the file already exists")
+        .help("update it instead, or delete it earlier in the same patch")
+}
