@@ -43,6 +43,17 @@ pub(crate) fn closes(line: &[u8], indent: usize) -> bool {
         && is(Rule::closing, &line[own..])
 }
 
+/// Whether the line is an opener in words that no applier takes. A conflict marker names a branch instead.
+pub(crate) fn is_misspelled_opener(line: &[u8]) -> bool {
+    let line = line.trim_ascii();
+    let word = line.trim_start_with(|mark| mark == '<').trim_ascii_start();
+    let is_word = |known: &&str| word.eq_ignore_ascii_case(known.as_bytes());
+    line.starts_with(b"<<<")
+        && ["search", "original", "old", "find", "before"]
+            .iter()
+            .any(is_word)
+}
+
 /// Where the block at `start` ends: after its closer, or else where the next block or the text does.
 fn extent(text: &[u8], start: usize) -> usize {
     let (opener, body) = line_at(text, start);
@@ -65,6 +76,7 @@ struct Parts {
     /// Each with whether it is a rule of this many marks.
     body: Vec<(Range<usize>, Option<usize>)>,
     misplaced_hint: Option<Range<usize>>,
+    has_hints_end: bool,
     is_closed: bool,
 }
 
@@ -87,12 +99,20 @@ impl Parts {
                 Rule::ruler => parts.body.push((lines, inner.map(str::len))),
                 Rule::escaped_line => parts.body.push((lines.start + 1..lines.end, None)),
                 Rule::lines => parts.body.push((lines, None)),
+                Rule::hints_end => parts.has_hints_end = true,
                 Rule::closer => parts.is_closed = true,
                 _ => {}
             }
             is_past_hints |= !matches!(rule, Rule::opener | Rule::line_hint);
         }
         parts
+    }
+
+    /// A model that wrote Roo's dashes under SEARCH may write them under the divider too, and not mean them as text.
+    fn repeated_hints_end(&self, text: &[u8], divider: usize) -> Option<Range<usize>> {
+        let start = self.body[divider].0.end;
+        let (line, end) = line_at(text, start);
+        (self.has_hints_end && is(Rule::hints_end, line)).then_some(start..end)
     }
 
     /// Its index in `body`.
@@ -176,6 +196,17 @@ pub(crate) fn read(
             problem
                 .at(previous_line(text, span.end)..span.end)
                 .help("send the whole block again"),
+        );
+    }
+    if let Some(dashes) = divider.and_then(|divider| parts.repeated_hints_end(text, divider)) {
+        let problem = Diagnostic::new(
+            Code::InvalidBlock,
+            "this line may be a marker, or the first new line",
+        );
+        problems.push(
+            problem
+                .at(dashes)
+                .help("leave it out; if it is text, put a backslash before it"),
         );
     }
     for problem in problems {

@@ -2,6 +2,7 @@
 
 use super::blocks;
 use crate::patch::{FilePatch, Hunk, LineKind, Operation, Search, Semantics};
+use crate::text::shown;
 use bstr::ByteSlice;
 use serde_json::{Value, json};
 
@@ -46,8 +47,8 @@ const TEXT_EDITOR: &str = "str_replace_based_edit_tool";
 const TOOLS: &[Tool] = &[
     // Anthropic, SWE-agent and OpenHands.
     tool(&[TEXT_EDITOR, "str_replace_editor", "file_editor"], "path", Kind::TextEditor),
-    // Claude Code and Gemini CLI.
-    tool(&["edit", "multiedit", "replace"], "file_path", replace("old_string", "new_string")),
+    // Claude Code and Gemini CLI, and the tools that took their fields.
+    tool(&["edit", "multiedit", "replace", "search_replace", "edit_file"], "file_path", replace("old_string", "new_string")),
     tool(&["write", "write_file"], "file_path", Kind::Write),
     tool(&["notebookedit"], "notebook_path", Kind::Unsupported),
     // opencode.
@@ -64,9 +65,13 @@ const TOOLS: &[Tool] = &[
 ];
 const ALL_KEYS: [&str; 3] = ["replace_all", "replaceAll", "allow_multiple"];
 const COUNT_KEY: &str = "expected_replacements";
+/// What a call of the text editor that deletes may give. The last three are remarks that harnesses ask for.
+#[rustfmt::skip]
+const DELETION_KEYS: [&str; 6] = ["command", "path", "old_str", "description", "summary", "security_risk"];
 
 /// A call's arguments. Tags give every value as text, so numbers and truth values are read from text too.
 pub(crate) trait Fields {
+    fn keys(&self) -> Vec<&str>;
     /// A string.
     fn text(&self, key: &str) -> Option<&[u8]>;
     /// A string, or the JSON of any other value.
@@ -112,6 +117,43 @@ fn is_true(fields: &dyn Fields, key: &str) -> bool {
     fields
         .any(key)
         .is_some_and(|text| text.trim_ascii().eq_ignore_ascii_case(b"true"))
+}
+
+/// The text editor deletes when `new_str` is left out, but not when it is only misnamed.
+fn new_str(fields: &dyn Fields) -> Read<&[u8]> {
+    if fields.any("new_str").is_some() {
+        return required(fields, "new_str");
+    }
+    let may_be_new_text = |key: &&str| {
+        let has_text = fields.text(key).is_some_and(|text| !text.is_empty());
+        has_text && !DELETION_KEYS.contains(key) && !ALL_KEYS.contains(key)
+    };
+    match fields.keys().into_iter().find(may_be_new_text) {
+        Some(key) => Err(format!(
+            "it has `{}`, and no `new_str`",
+            shown(key.as_bytes())
+        )),
+        None => Ok(b""),
+    }
+}
+
+/// What a call that writes a whole file is to leave in it.
+fn whole_content<'f>(fields: &'f dyn Fields, path: &[u8]) -> Read<&'f [u8]> {
+    let mode = fields.text("mode").unwrap_or_default();
+    if is_true(fields, "append") || mode == b"a" || mode.eq_ignore_ascii_case(b"append") {
+        return Err("it appends, and hunkit only writes whole files".into());
+    }
+    let content = required(fields, "content")?;
+    let is_fenced = content.starts_with(b"```") && content.trim_ascii_end().ends_with(b"\n```");
+    let extension = path.rsplit_once_str(".").map(|(_, extension)| extension);
+    let may_be_markdown = matches!(
+        extension,
+        None | Some(b"md" | b"mdx" | b"markdown" | b"txt")
+    );
+    if is_fenced && !may_be_markdown {
+        return Err("its content is inside a Markdown fence, which would be written too".into());
+    }
+    Ok(content)
 }
 
 /// The sections that one call makes.
@@ -162,28 +204,23 @@ impl Sections {
             b"view" => {}
             b"create" => self.create(required(fields, "file_text")?),
             b"str_replace" => {
-                let new = if fields.any("new_str").is_some() {
-                    required(fields, "new_str")?
-                } else {
-                    b""
-                };
-                self.replace(fields, required(fields, "old_str")?, new)?;
+                self.replace(fields, required(fields, "old_str")?, new_str(fields)?)?
             }
             b"insert" => {
                 let line = number(fields, "insert_line")?.ok_or("it has no `insert_line`")?;
-                let text = fields
-                    .text("new_str")
-                    .filter(|_| fields.any("insert_text").is_none());
-                self.edit(
-                    Search::AfterLine(line),
-                    b"",
-                    text.map_or_else(|| required(fields, "insert_text"), Ok)?,
-                );
+                let has_earlier_name =
+                    fields.any("insert_text").is_none() && fields.any("new_str").is_some();
+                let key = if has_earlier_name {
+                    "new_str"
+                } else {
+                    "insert_text"
+                };
+                self.edit(Search::AfterLine(line), b"", required(fields, key)?);
             }
             other => {
                 return Err(format!(
                     "hunkit cannot follow the command `{}`",
-                    crate::text::shown(other)
+                    shown(other)
                 ));
             }
         }
@@ -202,7 +239,10 @@ impl Tool {
         match self.kind {
             _ if is_true(fields, "dryRun") => {}
             Kind::TextEditor => sections.text_editor(fields)?,
-            Kind::Write => sections.edit(Search::Whole, b"", required(fields, "content")?),
+            Kind::Write => {
+                let content = whole_content(fields, &sections.path)?;
+                sections.edit(Search::Whole, b"", content);
+            }
             Kind::ClineEditor => match (
                 number(fields, "insert_line")?,
                 required(fields, "new_text")?,

@@ -76,8 +76,12 @@ pub(crate) fn reread<'a>(patch: &'a Patch<'_>, dialect: Dialect) -> Patch<'a> {
                     envelope.span.start,
                     &mut theirs,
                 );
-                let frame =
-                    v4a::strict::frame(source, envelope.span.clone(), &[envelope.clone()], dialect);
+                let frame = v4a::strict::frame(
+                    source,
+                    envelope.span.clone(),
+                    std::slice::from_ref(envelope),
+                    dialect,
+                );
                 theirs.diagnostics.extend(frame);
             }
         }

@@ -50,7 +50,6 @@ pub(crate) fn distinct_paths(files: &[FilePatch<'_>]) -> usize {
 }
 
 /// Appends the line that `git apply --numstat` prints for a section. An unknown count is `-`.
-
 #[cfg(feature = "cli")]
 pub(crate) fn numstat(out: &mut Vec<u8>, file: &FilePatch<'_>, removed: Option<usize>) {
     numstat_of(out, &file.path, [file.added(), removed]);

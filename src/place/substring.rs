@@ -50,7 +50,7 @@ fn ending_near(content: &[u8], offset: usize) -> &'static [u8] {
         .as_bytes()
 }
 
-fn insert(content: &[u8], hunk: &Hunk<'_>, after: usize) -> Result<Vec<u8>, Diagnostic> {
+fn insert(content: &[u8], hunk: &Hunk<'_>, after: usize) -> Result<Vec<u8>, Missed> {
     let text = without_bom(content);
     let length = count_lines(text);
     if after > length {
@@ -59,7 +59,8 @@ fn insert(content: &[u8], hunk: &Hunk<'_>, after: usize) -> Result<Vec<u8>, Diag
             plural(length, "line")
         );
         return Err(Diagnostic::new(Code::ContextNotFound, why)
-            .help("read the file again, or edit by old and new text"));
+            .help("read the file again, or edit by old and new text")
+            .into());
     }
     let at = (0..after).fold(content.len() - text.len(), |at, _| line_at(content, at).1);
     let ending = ending_near(content, at.saturating_sub(1));

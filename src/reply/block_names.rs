@@ -62,10 +62,8 @@ impl BlockReader {
             .0
             .trim_ascii_start()
             .starts_with(b"===");
-        let lines = text[self.last_end.min(start)..start]
-            .lines()
-            .rev()
-            .take(REACH);
+        let since_last = &text[self.last_end.min(start)..start];
+        let lines = since_last.lines().rev().take(REACH);
         let (mut on_fence, mut prose) = (None, &b""[..]);
         for line in lines.filter(|line| !is_blank(line)).map(<[u8]>::trim_ascii) {
             let Some(info) = fence_info(line) else {
@@ -87,7 +85,7 @@ impl BlockReader {
             (None, None) => self
                 .last_name
                 .as_deref()
-                .filter(|last| !mentions_another_file(prose, last))?,
+                .filter(|last| !mentions_another_file(since_last, last))?,
         };
         Some(name.replace("\\", "/"))
     }
@@ -153,9 +151,9 @@ fn name_in(line: &[u8], creates: bool) -> Option<&[u8]> {
 
 fn mentions_another_file(prose: &[u8], own: &[u8]) -> bool {
     let words = prose
-        .split(|byte| b" `*\"'(),:".contains(byte))
+        .split(|byte| byte.is_ascii_whitespace() || b"`*\"'(),:".contains(byte))
         .map(|word| word.trim_end_with(|last| last == '.'));
     words
-        .filter(|word| looks_like_path(word))
+        .filter(|word| looks_like_path(word) && fence_info(word).is_none())
         .any(|word| !own.ends_with(word))
 }

@@ -270,6 +270,12 @@ impl<'a> Scanner<'a, '_> {
                 "this marker ends a block that has no SEARCH line",
             );
             Some(problem.help("begin each block with the line `<<<<<<< SEARCH`"))
+        } else if blocks::is_misspelled_opener(line) {
+            let problem = Diagnostic::new(
+                Code::InvalidBlock,
+                "this line seems to begin a block, but is not its marker",
+            );
+            Some(problem.help("write `<<<<<<< SEARCH`, `=======` and `>>>>>>> REPLACE`"))
         } else if is_broken_opener && self.at == self.text.len() {
             Some(
                 Diagnostic::new(

@@ -14,7 +14,7 @@ pub(super) enum Notice {
     /// Lines up to `end` that are not to be applied.
     Passage {
         end: usize,
-        problem: Option<Diagnostic>,
+        problem: Option<Box<Diagnostic>>,
     },
 }
 
@@ -119,9 +119,14 @@ pub(super) fn read(text: &[u8], at: usize, is_in_message: bool) -> Option<Notice
     let passage = |end: usize, problem: Diagnostic| {
         Some(Notice::Passage {
             end,
-            problem: Some(problem),
+            problem: Some(problem.into()),
         })
     };
+
+    let is_svn_index = line.starts_with(b"Index: ") && text[next..].starts_with(b"=====");
+    let is_hg_diff_line = line
+        .strip_prefix(b"diff -r ")
+        .is_some_and(|rest| starts_with_id(rest, 12));
 
     if starts_commit(line)
         || line.starts_with(b"# HG changeset patch")
@@ -141,12 +146,7 @@ pub(super) fn read(text: &[u8], at: usize, is_in_message: bool) -> Option<Notice
             starts_commit(line) || (is_indented && line.first().is_some_and(|&first| first != b' '))
         });
         Some(Notice::Passage { end, problem: None })
-    } else if line.starts_with(b"Index: ") && text[next..].starts_with(b"=====") {
-        Some(Notice::Announcement)
-    } else if line
-        .strip_prefix(b"diff -r ")
-        .is_some_and(|rest| starts_with_id(rest, 12))
-    {
+    } else if is_svn_index || is_hg_diff_line {
         Some(Notice::Announcement)
     } else if is_in_message {
         // hg's binary notice comes straight after the message and its `diff` line.

@@ -19,6 +19,10 @@ impl Arguments {
 }
 
 impl Fields for Arguments {
+    fn keys(&self) -> Vec<&str> {
+        self.fields().iter().map(|(key, _)| key.as_str()).collect()
+    }
+
     fn text(&self, key: &str) -> Option<&[u8]> {
         match self.field(key)? {
             Field::Text(text) => Some(text),
@@ -46,6 +50,23 @@ impl Fields for Arguments {
     }
 }
 
+/// For a call that gives no path: what is wrong with it, or `None` if its fields are some other tool's.
+fn why_no_file(arguments: &Arguments) -> Option<&'static str> {
+    let keys = arguments.keys();
+    let has_old_text =
+        |key: &&str| key.starts_with("old") || matches!(*key, "diff" | "edits" | "file_text");
+    let is_new_text = |key: &&str| key.starts_with("new") || *key == "content";
+    let has_nothing_else =
+        matches!(arguments, Arguments::Fields(_)) && keys.iter().all(is_new_text);
+    if keys.contains(&"args") {
+        Some("it lists files under `args`, and hunkit reads one `path` a call")
+    } else if has_nothing_else || keys.iter().any(has_old_text) {
+        Some("it names no file")
+    } else {
+        None
+    }
+}
+
 /// What a call to a tool with such a name asks for. `None` if it is some other tool of the same name.
 pub(super) fn read(name: &str, arguments: &Arguments, how: &How) -> Option<Vec<Piece>> {
     let unreadable = |why: &str| {
@@ -63,14 +84,7 @@ pub(super) fn read(name: &str, arguments: &Arguments, how: &How) -> Option<Vec<P
         return Some(vec![Piece::Problem(problem.clone())]);
     }
     let Some(tool) = edits::find(name, arguments) else {
-        let has_edit = |(key, _): &(String, Field)| {
-            key.starts_with("old") || matches!(&**key, "diff" | "edits" | "args" | "file_text")
-        };
-        return arguments
-            .fields()
-            .iter()
-            .any(has_edit)
-            .then(|| unreadable("it names no file"));
+        return why_no_file(arguments).map(unreadable);
     };
     let path = Fields::text(arguments, tool.path).unwrap_or_default();
     Some(match (tool.kind, Fields::text(arguments, "diff")) {

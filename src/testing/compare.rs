@@ -146,6 +146,12 @@ fn understood_formats(formats: &[Format], subject: &Subject) -> std::io::Result<
         let last_words = &trial.output[trial.output.len().saturating_sub(2000)..];
         let output = String::from_utf8_lossy(last_words.trim_ascii());
         failures += &format!("\n{}: {}\n{output}", format.phrase(), trial.outcome.name());
+        if subject.is_parser {
+            failures += "\nexpected:";
+            for count in &plainest.counts {
+                failures += &format!("\n{}\t{}\t{}", count.added, count.removed, count.path);
+            }
+        }
     }
     if understood.is_empty() {
         let hint = if subject.is_parser {

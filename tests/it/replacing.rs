@@ -112,6 +112,91 @@ fn a_block_with_no_name_takes_the_last_one_unless_another_file_is_mentioned() {
 }
 
 #[test]
+fn a_file_named_further_above_a_block_stops_it_from_taking_the_last_name() {
+    let second = BLOCK.replace("\na\n", "\nc\n");
+    let reply = format!("f\n```\n{BLOCK}```\n## g.py\nChange this too:\n```\n{second}```\n");
+    assert_refuses("a\nc\n", &reply, MissingHeader);
+}
+
+#[test]
+fn a_block_with_other_marker_words_is_not_passed_over() {
+    for (opener, closer) in [("ORIGINAL", "UPDATED"), ("search", "replace")] {
+        let second = format!("<<<<<<< {opener}\nc\n=======\nd\n>>>>>>> {closer}\n");
+        assert_refuses("a\nc\n", &format!("f\n{BLOCK}f\n{second}"), InvalidBlock);
+    }
+    let conflict = "<<<<<<< HEAD\nc\n=======\nd\n>>>>>>> topic\n";
+    assert_edits("a\n", &format!("{conflict}\nf\n{BLOCK}"), "b\n", &[]);
+}
+
+#[test]
+fn roos_dashes_under_the_divider_are_not_written() {
+    let block = |new| {
+        format!(
+            "f\n<<<<<<< SEARCH\n:start_line:1\n-------\na\n=======\n{new}\nb\n>>>>>>> REPLACE\n"
+        )
+    };
+    assert_refuses("a\n", &block("-------"), InvalidBlock);
+    assert_edits("a\n", &block("\\-------"), "-------\nb\n", &[]);
+}
+
+#[test]
+fn new_text_under_a_wrong_name_is_not_a_deletion() {
+    let with = |key: &str, value: &str| {
+        call(
+            "str_replace_editor",
+            json!({"command": "str_replace", "path": "f", "old_str": "a", key: value}),
+        )
+    };
+    assert_refuses("ab\n", &with("new_string", "x"), InvalidJson);
+    assert_refuses("ab\n", &with("file_text", "x"), InvalidJson);
+    assert_edits("ab\n", &with("file_text", ""), "b\n", &[]);
+    assert_edits("ab\n", &with("security_risk", "LOW"), "b\n", &[]);
+}
+
+#[test]
+fn a_call_that_cannot_be_followed_stops_the_others() {
+    for (tool, input) in [
+        ("Write", json!({"content": "x"})),
+        ("Edit", json!({})),
+        (
+            "write_file",
+            json!({"path": "f", "content": "x", "mode": "append"}),
+        ),
+        (
+            "write_to_file",
+            json!({"path": "g.py", "content": "```python\nx = 1\n```\n"}),
+        ),
+        ("apply_diff", json!({"args": "<file><path>f</path></file>"})),
+    ] {
+        assert_refuses(
+            "a\n",
+            &format!("[{},{}]", edit("a", "b"), call(tool, input)),
+            InvalidJson,
+        );
+    }
+}
+
+#[test]
+fn claude_codes_fields_are_read_under_other_tools_names() {
+    for tool in ["search_replace", "edit_file"] {
+        let input = json!({"file_path": "f", "old_string": "a", "new_string": "b"});
+        assert_edits("a\n", &call(tool, input), "b\n", &[]);
+    }
+}
+
+#[test]
+fn a_chat_stored_as_a_string_is_read_as_the_chat() {
+    let chat = json!([
+        {"role": "user", "content": v4a("-a\n+z\n")},
+        {"role": "assistant", "content": v4a("-a\n+b\n")},
+    ]);
+    let record = json!({"messages": chat.to_string()});
+    assert_edits("a\n", &record.to_string(), "b\n", &[]);
+    let nested = json!({"messages": json!([record]).to_string()});
+    assert_refuses("a\n", &nested.to_string(), LimitExceeded);
+}
+
+#[test]
 fn a_block_in_a_list_item_loses_the_items_indentation() {
     let item: String = format!("f\n```\n{BLOCK}```\n")
         .lines()

@@ -1,6 +1,8 @@
 //! The known shapes of responses, messages, calls and log entries.
 
-use super::{Read, each, is_argument_list, string, unreadable};
+use super::{
+    Read, check_depth, each, is_argument_list, looks_like_json, string, too_deep, unreadable,
+};
 use crate::reply::call::{Arguments, ToolCall};
 use crate::reply::prose;
 use crate::reply::transcript::{Outcome, Said, Transcript};
@@ -153,6 +155,8 @@ struct Walker<'w, 's> {
     failure: Option<Box<Diagnostic>>,
     /// Whether the node came in an event of a stream.
     is_event: bool,
+    /// Whether it came out of a string.
+    is_unpacked: bool,
 }
 
 impl Walker<'_, '_> {
@@ -279,11 +283,16 @@ impl Walker<'_, '_> {
             .filter(|input| input.get().starts_with('[') && !is_argument_list(input));
         let is_partial =
             kind.starts_with("response.") && this.item.is_none() && this.response.is_none();
+        // A table has no column type for a chat, so data sets often store its JSON as a string.
+        let stored = this.messages.and_then(|raw| self.unpacked(raw));
+        let messages = stored.as_deref().or(this.messages);
+        let was_unpacked = self.is_unpacked;
+        self.is_unpacked |= stored.is_some();
         let children = [
             this.payload,
             this.item,
             this.response,
-            this.messages,
+            messages,
             input,
             this.output.filter(nodes_only),
             this.message,
@@ -302,7 +311,7 @@ impl Walker<'_, '_> {
             let protocol = this.role.is_none().then_some(Protocol::Gemini);
             self.call(call.call(protocol, &call));
         }
-        self.is_event = was_event;
+        (self.is_event, self.is_unpacked) = (was_event, was_unpacked);
         if this.says_cut_off() {
             self.transcript.cut(first);
         }
@@ -313,6 +322,19 @@ impl Walker<'_, '_> {
         {
             self.call(ToolCall::named(b"", Arguments::from_json(raw)));
         }
+    }
+
+    /// The list that a string holds as JSON. A string inside it is not unpacked again, which bounds the nesting.
+    fn unpacked(&mut self, raw: &RawValue) -> Option<Box<RawValue>> {
+        let text =
+            string(raw).filter(|text| text.starts_with('[') && looks_like_json(text.as_bytes()))?;
+        if self.is_unpacked
+            || check_depth(text.as_bytes(), self.transcript.settings.limits.json_depth).is_err()
+        {
+            self.failure.get_or_insert(too_deep());
+            return None;
+        }
+        RawValue::from_string(text).ok()
     }
 
     /// Choices are rival answers, so two that both edit cannot be applied together.
@@ -383,6 +405,7 @@ pub(super) fn walk(json: &[u8], transcript: &mut Transcript<'_>) -> Read {
         transcript,
         failure: None,
         is_event: false,
+        is_unpacked: false,
     };
     for value in Deserializer::from_slice(json).into_iter::<&RawValue>() {
         let value = value.map_err(|error| unreadable(&error))?;
