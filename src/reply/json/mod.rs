@@ -13,8 +13,8 @@ use crate::text::shown;
 use bstr::ByteSlice;
 use serde::Deserialize;
 use serde::de::{self, Deserializer as _, IgnoredAny};
+use serde_json::Deserializer;
 use serde_json::value::RawValue;
-use serde_json::{Deserializer, Value};
 use shapes::node;
 
 type Read<T = ()> = Result<T, Box<Diagnostic>>;
@@ -207,7 +207,10 @@ pub(super) fn tagged_calls(text: &[u8]) -> (Vec<ToolCall>, usize) {
 
 /// The id of the call in one line of a log, if the line holds an edit. `Some(None)` if that has no id.
 #[cfg(feature = "cli")]
-pub(crate) fn logged_call(line: &[u8], settings: &Settings<'_>) -> Option<Option<Value>> {
+pub(crate) fn logged_call(
+    line: &[u8],
+    settings: &Settings<'_>,
+) -> Option<Option<serde_json::Value>> {
     let patch = super::read(line, settings);
     let id = patch.calls.first().map(|call| call.sender.id.clone());
     let is_edit = id.is_some()

@@ -1,15 +1,18 @@
 //! Follows a shell script far enough to know which patches it applies, and where. Nothing is run.
 
 mod appliers;
+mod applying;
+mod saved;
 mod syntax;
 
+pub(super) use saved::SavedFiles;
+
 use super::outline;
-use super::pieces::{How, Passage, Piece, Text, unsupported};
-use crate::report::{Code, Diagnostic};
+use super::pieces::{Piece, unsupported};
 use crate::text::{line_at, path, shown, starts_with_any};
 use appliers::Applier;
+use applying::git_subcommand;
 use bstr::ByteSlice;
-use foldhash::HashMap;
 use syntax::{Command, Data, Input, Link, Step, Word};
 
 const SHELLS: &[&[u8]] = &[
@@ -31,14 +34,8 @@ const READERS: &[&[u8]] = &[
 ];
 const LONGEST_FOLDER: usize = 4096;
 const MOST_NESTING: usize = 8;
-/// How often one saved text may be copied, so that a short script cannot ask for a huge patch.
-const MOST_READS: usize = 8;
 
 const NOT_APPLIED: &str = "the command holds a patch, but only checks, prints or saves it";
-
-/// The files that scripts have written. `None` is one whose content is no longer known.
-#[derive(Default)]
-pub(super) struct SavedFiles(HashMap<Vec<u8>, (Option<Data>, usize)>);
 
 /// What a script would do.
 #[derive(Default)]
@@ -247,9 +244,8 @@ impl Shell {
             self.has_just_applied = true;
             return;
         }
-        let is_certain = command.link != Link::Otherwise;
         let words = self.without_prefixes(&command.words);
-        let is_certain = is_certain && self.conditions == 0;
+        let is_certain = command.link != Link::Otherwise && self.conditions == 0;
         let (name, arguments) = match words {
             [name, arguments @ ..] => (path::split(&name.text).1, arguments),
             // Codex takes a heredoc with no command as given to `apply_patch`.
@@ -334,80 +330,6 @@ impl Shell {
         (!word.is_computed && joined.len() < LONGEST_FOLDER).then_some(joined)
     }
 
-    fn key_of(&self, word: &Word) -> Vec<u8> {
-        let path = self.path_of(word).unwrap_or_else(|| word.text.clone());
-        path::normalize(&path).map_or_else(|_| path.clone(), Into::into)
-    }
-
-    fn saved(&self, name: &Word, files: &mut SavedFiles) -> Option<Data> {
-        let (data, reads) = files.0.get_mut(&self.key_of(name))?;
-        *reads += 1;
-        if *reads <= MOST_READS {
-            data.clone()
-        } else {
-            None
-        }
-    }
-
-    fn forget(&self, name: &Word, files: &mut SavedFiles) {
-        if let Some((data, _)) = files.0.get_mut(&self.key_of(name)) {
-            *data = None;
-        }
-    }
-
-    fn save(
-        &self,
-        name: &Word,
-        mut data: Option<Data>,
-        appends: bool,
-        script: &[u8],
-        files: &mut SavedFiles,
-    ) {
-        let key = self.key_of(name);
-        if let Some(data) = &mut data {
-            data.text.detach(script);
-        }
-        if appends && let Some((earlier, _)) = files.0.remove(&key) {
-            data = earlier
-                .zip(data)
-                .map(|(earlier, later)| joined(earlier, &later, script));
-        }
-        // Copies of copies could double a text again and again.
-        let data = data.filter(|data| data.text.bytes(script).len() <= script.len());
-        files.0.insert(key, (data, 0));
-    }
-
-    /// What `cat`, `tee`, `echo` or `printf` writes, if that is known.
-    fn printed(
-        &self,
-        name: &[u8],
-        arguments: &[Word],
-        call: &Call<'_>,
-        files: &mut SavedFiles,
-    ) -> Option<Data> {
-        let literal = |word: &Word, ending: &[u8]| {
-            let is_plain = !word.is_computed && !word.text.contains(&b'\\');
-            Some(Data {
-                text: Text::Own([&word.text[..], ending].concat()),
-                is_closed: true,
-                is_expanded: !is_plain,
-            })
-        };
-        match (name, arguments) {
-            (b"cat", []) => call.input.clone(),
-            (b"cat", [file]) if file.text == b"-" => call.input.clone(),
-            (b"cat", [file]) => self.saved(file, files),
-            (b"tee", [file]) => {
-                self.save(file, call.input.clone(), false, call.script, files);
-                call.input.clone()
-            }
-            (b"echo", [text]) => literal(text, b"\n"),
-            (b"printf", [format, text]) if format.text == b"%s" => literal(text, b""),
-            (b"printf", [format, text]) if format.text == b"%s\\n" => literal(text, b"\n"),
-            _ => None,
-        }
-    }
-
     fn inner_shell(&mut self, arguments: &[Word], call: Call<'_>, files: &mut SavedFiles) {
         let takes_script =
             |word: &Word| word.text.ends_with(b"c") || word.text.eq_ignore_ascii_case(b"-command");
@@ -440,123 +362,6 @@ impl Shell {
         self.ran.pieces.extend(ran.pieces);
         self.ran.not_run.extend(ran.not_run);
     }
-
-    fn apply_patch(&mut self, arguments: &[Word], call: Call<'_>) {
-        let data = match (arguments, call.input.clone()) {
-            // Codex takes the text of such a heredoc as it stands, with no shell between.
-            ([], Some(data)) => Data {
-                is_expanded: false,
-                ..data
-            },
-            ([_, ..], Some(data)) if self.is_prose => data,
-            ([word], _) if !self.is_prose || word.text.contains(&b'\n') => {
-                let text = without_heredoc(&word.text);
-                Data {
-                    text: Text::Own(text.to_vec()),
-                    is_closed: false,
-                    is_expanded: word.is_computed,
-                }
-            }
-            _ => return self.unread("apply_patch"),
-        };
-        self.apply(data, How::default(), &call);
-    }
-
-    fn applier(
-        &mut self,
-        applier: Applier,
-        arguments: &[Word],
-        folder: &[u8],
-        call: Call<'_>,
-        files: &mut SavedFiles,
-    ) {
-        let name = if applier == Applier::Git {
-            "git apply"
-        } else {
-            "patch"
-        };
-        let mut invocation = match appliers::read(applier, arguments) {
-            Ok(invocation) => invocation,
-            Err(_) if self.is_prose && call.input.is_none() && files.0.is_empty() => return,
-            Err(why) => return self.refuse(why),
-        };
-        if invocation.only_looks {
-            self.ran.hint = Some(NOT_APPLIED);
-            return self.ran.not_run.push(format!("{name} as a check"));
-        }
-        let inner = &invocation.how.folder;
-        invocation.how.folder = if inner.is_empty() {
-            folder.to_vec()
-        } else {
-            path::join(folder, inner)
-        };
-        invocation
-            .sources
-            .retain(|source| !matches!(&source.text[..], b"-" | b"/dev/stdin"));
-        let source = |word: &Word| Word {
-            text: path::join(folder, &word.text),
-            ..*word
-        };
-        let mut patches: Vec<_> = invocation
-            .sources
-            .iter()
-            .map(|word| self.saved(&source(word), files))
-            .collect();
-        if patches.is_empty() {
-            patches.push(call.input.clone());
-        }
-        for data in patches {
-            match data {
-                Some(data) => self.apply(data, invocation.how.clone(), &call),
-                None => self.unread(name),
-            }
-        }
-    }
-
-    /// A command applies a patch that the reply does not hold.
-    fn unread(&mut self, name: &str) {
-        if !self.is_prose {
-            let why = format!(
-                "`{name}` is given a patch whose text is not in the call, so it was left out"
-            );
-            self.ran
-                .pieces
-                .push(Diagnostic::new(Code::IgnoredCall, why).into());
-            self.ran.not_run.push(name.into());
-        }
-    }
-
-    fn apply(&mut self, data: Data, mut how: How, call: &Call<'_>) {
-        self.has_just_applied = true;
-        if !call.is_certain {
-            return self.refuse(
-                "the patch is applied in a branch, a loop or a function, or after `||`".into(),
-            );
-        }
-        if data.is_expanded {
-            return self.refuse(
-                "the shell would expand `$`, backticks or backslashes in the patch; quote it"
-                    .into(),
-            );
-        }
-        let Some(folder) = &self.place.folder else {
-            return self.refuse(
-                "the patch is applied in a folder that only running the script would tell".into(),
-            );
-        };
-        how.folder = if how.folder.is_empty() {
-            folder.clone()
-        } else {
-            path::join(folder, &how.folder)
-        };
-        let passage = Passage {
-            is_closed: data.is_closed,
-            holds_patch: true,
-            how,
-            ..Passage::default()
-        };
-        self.ran.pieces.push(Piece::Text(data.text, passage));
-    }
 }
 
 /// What a command is given besides its words.
@@ -565,49 +370,4 @@ struct Call<'c> {
     input: Option<Data>,
     /// Whether it is sure to run, and once.
     is_certain: bool,
-}
-
-fn joined(earlier: Data, later: &Data, script: &[u8]) -> Data {
-    let mut text = match earlier.text {
-        Text::Own(text) => text,
-        Text::Within(range) => script[range].to_vec(),
-    };
-    text.extend_from_slice(later.text.bytes(script));
-    Data {
-        text: Text::Own(text),
-        is_closed: later.is_closed,
-        is_expanded: earlier.is_expanded || later.is_expanded,
-    }
-}
-
-/// Models put a heredoc's first and last line into the argument itself.
-fn without_heredoc(argument: &[u8]) -> &[u8] {
-    let inner = || {
-        argument
-            .strip_prefix(b"<<")?
-            .split_once_str("\n")?
-            .1
-            .trim_ascii_end()
-            .strip_suffix(b"EOF")
-    };
-    inner().unwrap_or(argument)
-}
-
-/// The folder given by `-C` and the arguments of `apply` or `am`, if that is the subcommand.
-fn git_subcommand(mut arguments: &[Word]) -> Option<(Vec<u8>, &[Word])> {
-    let mut folder = Vec::new();
-    loop {
-        arguments = match arguments {
-            [word, rest @ ..] if matches!(&word.text[..], b"apply" | b"am") => {
-                return Some((folder, rest));
-            }
-            [flag, inner, rest @ ..] if flag.text == b"-C" && !inner.is_computed => {
-                folder = path::join(&folder, &inner.text);
-                rest
-            }
-            [flag, _, rest @ ..] if flag.text == b"-c" => rest,
-            [flag, rest @ ..] if flag.text == b"--no-pager" => rest,
-            _ => return None,
-        };
-    }
 }

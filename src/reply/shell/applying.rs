@@ -1,0 +1,160 @@
+//! What a script's `apply_patch`, `git apply` or `patch` is given, and whether that can be trusted.
+
+use super::appliers::{self, Applier};
+use super::syntax::{Data, Word};
+use super::{Call, NOT_APPLIED, SavedFiles, Shell};
+use crate::reply::pieces::{How, Passage, Piece, Text};
+use crate::report::{Code, Diagnostic};
+use crate::text::path;
+use bstr::ByteSlice;
+
+impl Shell {
+    pub(super) fn apply_patch(&mut self, arguments: &[Word], call: Call<'_>) {
+        let data = match (arguments, call.input.clone()) {
+            // Codex takes the text of such a heredoc as it stands, with no shell between.
+            ([], Some(data)) => Data {
+                is_expanded: false,
+                ..data
+            },
+            ([_, ..], Some(data)) if self.is_prose => data,
+            ([word], _) if !self.is_prose || word.text.contains(&b'\n') => {
+                let text = without_heredoc(&word.text);
+                Data {
+                    text: Text::Own(text.to_vec()),
+                    is_closed: false,
+                    is_expanded: word.is_computed,
+                }
+            }
+            _ => return self.unread("apply_patch"),
+        };
+        self.apply(data, How::default(), &call);
+    }
+
+    pub(super) fn applier(
+        &mut self,
+        applier: Applier,
+        arguments: &[Word],
+        folder: &[u8],
+        call: Call<'_>,
+        files: &mut SavedFiles,
+    ) {
+        let name = if applier == Applier::Git {
+            "git apply"
+        } else {
+            "patch"
+        };
+        let mut invocation = match appliers::read(applier, arguments) {
+            Ok(invocation) => invocation,
+            Err(_) if self.is_prose && call.input.is_none() && files.is_empty() => return,
+            Err(why) => return self.refuse(why),
+        };
+        if invocation.only_looks {
+            self.ran.hint = Some(NOT_APPLIED);
+            return self.ran.not_run.push(format!("{name} as a check"));
+        }
+        let inner = &invocation.how.folder;
+        invocation.how.folder = if inner.is_empty() {
+            folder.to_vec()
+        } else {
+            path::join(folder, inner)
+        };
+        invocation
+            .sources
+            .retain(|source| !matches!(&source.text[..], b"-" | b"/dev/stdin"));
+        let source = |word: &Word| Word {
+            text: path::join(folder, &word.text),
+            ..*word
+        };
+        let mut patches: Vec<_> = invocation
+            .sources
+            .iter()
+            .map(|word| self.saved(&source(word), files))
+            .collect();
+        if patches.is_empty() {
+            patches.push(call.input.clone());
+        }
+        for data in patches {
+            match data {
+                Some(data) => self.apply(data, invocation.how.clone(), &call),
+                None => self.unread(name),
+            }
+        }
+    }
+
+    /// A command applies a patch that the reply does not hold.
+    fn unread(&mut self, name: &str) {
+        if !self.is_prose {
+            let why = format!(
+                "`{name}` is given a patch whose text is not in the call, so it was left out"
+            );
+            self.ran
+                .pieces
+                .push(Diagnostic::new(Code::IgnoredCall, why).into());
+            self.ran.not_run.push(name.into());
+        }
+    }
+
+    fn apply(&mut self, data: Data, mut how: How, call: &Call<'_>) {
+        self.has_just_applied = true;
+        if !call.is_certain {
+            return self.refuse(
+                "the patch is applied in a branch, a loop or a function, or after `||`".into(),
+            );
+        }
+        if data.is_expanded {
+            return self.refuse(
+                "the shell would expand `$`, backticks or backslashes in the patch; quote it"
+                    .into(),
+            );
+        }
+        let Some(folder) = &self.place.folder else {
+            return self.refuse(
+                "the patch is applied in a folder that only running the script would tell".into(),
+            );
+        };
+        how.folder = if how.folder.is_empty() {
+            folder.clone()
+        } else {
+            path::join(folder, &how.folder)
+        };
+        let passage = Passage {
+            is_closed: data.is_closed,
+            holds_patch: true,
+            how,
+            ..Passage::default()
+        };
+        self.ran.pieces.push(Piece::Text(data.text, passage));
+    }
+}
+
+/// Models put a heredoc's first and last line into the argument itself.
+fn without_heredoc(argument: &[u8]) -> &[u8] {
+    let inner = || {
+        argument
+            .strip_prefix(b"<<")?
+            .split_once_str("\n")?
+            .1
+            .trim_ascii_end()
+            .strip_suffix(b"EOF")
+    };
+    inner().unwrap_or(argument)
+}
+
+/// The folder given by `-C` and the arguments of `apply` or `am`, if that is the subcommand.
+pub(super) fn git_subcommand(mut arguments: &[Word]) -> Option<(Vec<u8>, &[Word])> {
+    let mut folder = Vec::new();
+    loop {
+        arguments = match arguments {
+            [word, rest @ ..] if matches!(&word.text[..], b"apply" | b"am") => {
+                return Some((folder, rest));
+            }
+            [flag, inner, rest @ ..] if flag.text == b"-C" && !inner.is_computed => {
+                folder = path::join(&folder, &inner.text);
+                rest
+            }
+            [flag, _, rest @ ..] if flag.text == b"-c" => rest,
+            [flag, rest @ ..] if flag.text == b"--no-pager" => rest,
+            _ => return None,
+        };
+    }
+}
