@@ -69,7 +69,7 @@ def main(program: str, repository: Path, box: Path) -> None:
     for row in rows:
         command, environment = ["git", "apply", "--check", "--cached"], environments[row["base_commit"]]
         done = subprocess.run(
-            command, input=row["patch"].encode(), cwd=repository, env=environment, capture_output=True
+            command, input=row["patch"].encode(), cwd=repository, env=environment, capture_output=True, check=False
         )
         verdicts.append(done.returncode == 0)
     theirs = time.perf_counter() - start

@@ -140,5 +140,5 @@ def test_the_dask_example(tmp_path):
 def test_an_adapter_serves_fuzz_compare(tmp_path, parser):
     adapter = [sys.executable, EXAMPLES / "adapters" / f"{parser}_numstat.py"]
     command = [sys.executable, "-m", "hunkit", "fuzz", "compare", "--parser", "--json", "--count", "2", "--", *adapter]
-    card = json.loads(subprocess.run(command, cwd=tmp_path, capture_output=True).stdout)
+    card = json.loads(subprocess.run(command, cwd=tmp_path, capture_output=True, check=False).stdout)
     assert (card["formats"], sum(card["outcomes"].values())) == (["unified"], 2)

@@ -46,7 +46,7 @@ CALLS = [
 
 def hunkit(*arguments, input="", cwd=None):
     return subprocess.run(
-        [sys.executable, "-m", "hunkit", *arguments], input=input, cwd=cwd, capture_output=True, text=True
+        [sys.executable, "-m", "hunkit", *arguments], input=input, cwd=cwd, capture_output=True, text=True, check=False
     )
 
 

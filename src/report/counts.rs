@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use std::str::FromStr;
 
-/// The text given for a [`Format`] or [`Dialect`] names none.
+/// The text given for a [`Format`] or [`Dialect`](crate::Dialect) names none.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("expected {0}")]
 pub struct UnknownName(pub(crate) &'static str);
