@@ -7,6 +7,7 @@ use crate::text::path;
 use crate::text::{BOM, indentation, is_invisible};
 use bstr::ByteSlice;
 use foldhash::HashSet;
+use std::cell::LazyCell;
 use std::ops::Range;
 
 const COMMENT_STARTS: &[&str] = &[
@@ -78,12 +79,15 @@ pub(super) fn check(patch: &Patch<'_>, assessed: &Assessment) -> Vec<Diagnostic>
     let changes = assessed.outcome.as_ref().map(|outcome| &outcome.changes);
     let gains_blanks =
         |change: &&Change| blank_tail(change.new_content()) > blank_tail(change.old_content());
-    let with_blank_tail: Option<HashSet<_>> = changes.map(|changes| {
-        changes
-            .iter()
-            .filter(gains_blanks)
-            .map(Change::path)
-            .collect()
+    // Asking for a file's new content copies it, so that waits for a patch that ends in a blank line.
+    let with_blank_tail: LazyCell<Option<HashSet<_>>, _> = LazyCell::new(|| {
+        Some(
+            changes?
+                .iter()
+                .filter(gains_blanks)
+                .map(Change::path)
+                .collect(),
+        )
     });
     for (section, file) in patch.files.iter().enumerate() {
         if file.operation == Operation::Delete {
@@ -115,7 +119,7 @@ pub(super) fn check(patch: &Patch<'_>, assessed: &Assessment) -> Vec<Diagnostic>
         }
         if let Some((hunk, line)) = last_added.filter(|(_, line)| line.text.trim_ascii().is_empty())
         {
-            let is_at_end = match &with_blank_tail {
+            let is_at_end = match &*with_blank_tail {
                 Some(paths) => path::normalize(&file.path).is_ok_and(|path| paths.contains(&*path)),
                 None => {
                     reaches_end(file, hunk)

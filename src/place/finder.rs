@@ -3,18 +3,17 @@
 //! Each rung starts with plain scanning, which is fastest for a few hunks. Once that has cost a few passes
 //! over the file, the lines are indexed and a search tries only the places of the block's rarest line. If even
 //! that wastes a pass, as in a file of few distinct lines, all windows of that block's length are indexed.
+//! Where hunks are expected to miss, the loosest rung's index serves the stricter ones too, so the file is hashed once.
 //! Where hunks are dense, each is first looked for just below the last, which spares the index's cache misses.
 
+use super::hashes::{Hashed, Prefixes, extend, hash};
 use super::rules::Rung;
 use super::table::{Group, Table};
 use crate::text::{FileLines, is_word, trim, without_bom};
 use foldhash::HashMap;
-use std::hash::{BuildHasher, Hasher};
 use std::ops::Range;
 use std::rc::Rc;
 
-/// Odd, so that multiplying by it loses nothing.
-const BASE: u64 = 0x9E37_79B9_7F4A_7C15;
 /// Hunks are dense if there is one to this many lines.
 const DENSE: usize = 32;
 /// After this many scans for the start of a line, the lines are sorted.
@@ -23,13 +22,6 @@ const MOST_WINDOW_TABLES: usize = 32;
 /// How many other lines with a like hash a look for a line's occurrences will pass over.
 const SPARE: usize = 8;
 
-#[inline(always)]
-fn hash(key: &[u8]) -> u64 {
-    let mut hasher = foldhash::fast::FixedState::with_seed(1).build_hasher();
-    hasher.write(key);
-    hasher.finish()
-}
-
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Direction {
     Down,
@@ -37,9 +29,7 @@ pub(crate) enum Direction {
 }
 
 struct Index {
-    /// The polynomial hash of each prefix of the file, from which any window's follows.
-    prefixes: Vec<u64>,
-    lines: Table,
+    hashed: Rc<Hashed>,
     windows: HashMap<usize, Table>,
     wasted: HashMap<usize, usize>,
     /// Whether each line may occur again. Empty until enough searches have shown that hunks are dense.
@@ -48,40 +38,12 @@ struct Index {
     last_match: usize,
 }
 
-fn extend(prefix: u64, line_hash: u64) -> u64 {
-    prefix.wrapping_add(line_hash).wrapping_mul(BASE)
-}
-
-fn window(prefixes: &[u64], start: usize, length: usize, power: u64) -> u64 {
-    prefixes[start + length].wrapping_sub(prefixes[start].wrapping_mul(power))
-}
-
-fn window_table(prefixes: &[u64], length: usize) -> Table {
-    let power = BASE.wrapping_pow(length as u32);
-    Table::new((0..prefixes.len() - length).map(|start| window(prefixes, start, length, power)))
-}
-
-fn prefixes(file: &FileLines<'_>, rung: Rung) -> Vec<u64> {
-    let mut prefix = 0;
-    let after_each_line = (0..file.len()).map(|line| {
-        prefix = extend(prefix, hash(&rung.key(file.text(line))));
-        prefix
-    });
-    std::iter::once(0).chain(after_each_line).collect()
-}
-
 impl Index {
-    fn new(prefixes: Vec<u64>) -> Self {
-        let (lines, windows, wasted) = (
-            window_table(&prefixes, 1),
-            HashMap::default(),
-            HashMap::default(),
-        );
+    fn new(prefixes: Prefixes) -> Self {
         Self {
-            prefixes,
-            lines,
-            windows,
-            wasted,
+            hashed: Rc::new(Hashed::new(prefixes)),
+            windows: HashMap::default(),
+            wasted: HashMap::default(),
             repeated: Vec::new(),
             matches: 0,
             last_match: 0,
@@ -90,8 +52,8 @@ impl Index {
 
     fn note_match(&mut self, at: usize) {
         (self.last_match, self.matches) = (at, self.matches + 1);
-        if self.repeated.is_empty() && self.matches > self.prefixes.len() / DENSE {
-            self.repeated = self.lines.repeated();
+        if self.repeated.is_empty() && self.matches > self.hashed.prefixes.line_count() / DENSE {
+            self.repeated = self.hashed.lines.repeated();
         }
     }
 
@@ -103,9 +65,9 @@ impl Index {
         let wanted = block
             .iter()
             .fold(0, |prefix, line| extend(prefix, hash(&rung.key(line))));
-        let power = BASE.wrapping_pow(block.len() as u32);
+        let window = self.hashed.prefixes.windows(block.len());
         (self.last_match..end.min(self.last_match + DENSE))
-            .find(|&at| window(&self.prefixes, at, block.len(), power) == wanted)
+            .find(|&at| window(at) == wanted)
             .filter(|&at| self.repeated[at..at + block.len()].contains(&false))
     }
 }
@@ -114,6 +76,8 @@ pub(crate) struct Finder<'f> {
     pub file: &'f FileLines<'f>,
     /// How much more plain scanning each rung may do.
     budgets: [usize; Rung::COUNT],
+    /// How many lines may yet be compared at places that match only on the loosest rung.
+    shared_budget: usize,
     indexes: Vec<Index>,
     /// Each rung's place in `indexes`. Rungs that see no difference in this file share one.
     index_of: [Option<usize>; Rung::COUNT],
@@ -135,11 +99,22 @@ impl<'f> Finder<'f> {
         Self {
             file,
             budgets: [budget; Rung::COUNT],
+            shared_budget: 0,
             indexes: Vec::new(),
             index_of: Default::default(),
             by_prefix: HashMap::default(),
             sorted: None,
         }
+    }
+
+    /// Prepares for blocks that will be tried on every rung of the `safe` ladder, and on no other.
+    pub(super) fn share_loosest_index(&mut self) {
+        self.shared_budget = self.file.len();
+    }
+
+    /// The file's lines on the loosest rung.
+    pub(super) fn loosest(&mut self) -> Rc<Hashed> {
+        self.index(Rung::Composed).hashed.clone()
     }
 
     pub fn matches_at(&self, block: &[&[u8]], rung: Rung, at: usize) -> bool {
@@ -167,30 +142,14 @@ impl<'f> Finder<'f> {
                 .end
                 .min((self.file.len() + 1).checked_sub(block.len())?);
         if self.index_of[rung as usize].is_none() {
-            // The longest line is the likeliest to be rare.
-            let (offset, probe) = block
-                .iter()
-                .enumerate()
-                .max_by_key(|(_, line)| line.len())?;
-            let probe = rung.key(probe);
-            let mut budget = self.budgets[rung as usize];
-            let mut found = None;
-            while found.is_none() && budget > 0 {
-                let Some(at) = (if direction == Direction::Down {
-                    starts.next()
-                } else {
-                    starts.next_back()
-                }) else {
-                    break;
-                };
-                let line = self.file.text(at + offset);
-                budget = budget.saturating_sub(1 + line.len() / 256);
-                if rung.key(line) == probe {
-                    budget = budget.saturating_sub(4 * block.len());
-                    found = self.matches_at(block, rung, at).then_some(at);
-                }
+            let can_share =
+                self.shared_budget > 0 && self.index_of[Rung::Composed as usize].is_some();
+            if can_share {
+                self.budgets[rung as usize] = 0;
             }
-            self.budgets[rung as usize] = budget;
+            let found = self
+                .scan(block, rung, &mut starts, direction)
+                .or_else(|| self.find_among_loosest(block, rung, &mut starts, direction));
             if found.is_some() {
                 return found;
             }
@@ -206,12 +165,69 @@ impl<'f> Finder<'f> {
         found.inspect(|&at| self.index(rung).note_match(at))
     }
 
+    /// Tries line after line while the rung's budget lasts, and takes those that it has tried off `starts`.
+    fn scan(
+        &mut self,
+        block: &[&[u8]],
+        rung: Rung,
+        starts: &mut Range<usize>,
+        direction: Direction,
+    ) -> Option<usize> {
+        // The longest line is the likeliest to be rare.
+        let (offset, probe) = block
+            .iter()
+            .enumerate()
+            .max_by_key(|(_, line)| line.len())?;
+        let probe = rung.key(probe);
+        let (mut budget, mut found) = (self.budgets[rung as usize], None);
+        while found.is_none() && budget > 0 {
+            let next = match direction {
+                Direction::Down => starts.next(),
+                Direction::Up => starts.next_back(),
+            };
+            let Some(at) = next else { break };
+            let line = self.file.text(at + offset);
+            budget = budget.saturating_sub(1 + line.len() / 256);
+            if rung.key(line) == probe {
+                budget = budget.saturating_sub(4 * block.len());
+                found = self.matches_at(block, rung, at).then_some(at);
+            }
+        }
+        self.budgets[rung as usize] = budget;
+        found
+    }
+
+    /// As `scan`, but tries only the matches on the loosest rung, among which all others are.
+    fn find_among_loosest(
+        &mut self,
+        block: &[&[u8]],
+        rung: Rung,
+        starts: &mut Range<usize>,
+        direction: Direction,
+    ) -> Option<usize> {
+        while rung != Rung::Composed && self.shared_budget > 0 && starts.start < starts.end {
+            let Some(at) = self.find(block, Rung::Composed, starts.clone(), direction) else {
+                starts.start = starts.end;
+                break;
+            };
+            if self.matches_at(block, rung, at) {
+                return Some(at);
+            }
+            self.shared_budget = self.shared_budget.saturating_sub(4 * block.len());
+            match direction {
+                Direction::Down => starts.start = at + 1,
+                Direction::Up => starts.end = at,
+            }
+        }
+        None
+    }
+
     fn index(&mut self, rung: Rung) -> &mut Index {
         let place = *self.index_of[rung as usize].get_or_insert_with(|| {
-            let prefixes = prefixes(self.file, rung);
+            let prefixes = Prefixes::new(self.file, rung);
             self.indexes
                 .iter()
-                .position(|index| index.prefixes == prefixes)
+                .position(|index| index.hashed.prefixes == prefixes)
                 .unwrap_or_else(|| {
                     self.indexes.push(Index::new(prefixes));
                     self.indexes.len() - 1
@@ -239,7 +255,7 @@ impl<'f> Finder<'f> {
             }
             index
                 .windows
-                .insert(length, window_table(&index.prefixes, length));
+                .insert(length, index.hashed.prefixes.table(length));
             index.wasted.remove(&length);
         }
         let index = &self.indexes[self.index_of[rung as usize]?];
@@ -249,7 +265,7 @@ impl<'f> Finder<'f> {
             let line_hash = hash(&rung.key(line));
             wanted = extend(wanted, line_hash);
             if fewest > 4 {
-                let group = index.lines.group(extend(0, line_hash));
+                let group = index.hashed.lines.group(extend(0, line_hash));
                 let count = if length == 1 { 0 } else { group.len() };
                 if count < fewest {
                     (rarest, fewest) = (Some((group, offset)), count);
@@ -264,17 +280,17 @@ impl<'f> Finder<'f> {
         let mut candidates = group
             .lines(starts.start + offset..starts.end + offset)
             .map(|line| line - offset);
-        let (power, mut tried) = (BASE.wrapping_pow(length as u32), 0);
+        let (window, mut tried) = (index.hashed.prefixes.windows(length), 0);
         let is_match = |&at: &usize| {
             tried += 1;
-            window(&index.prefixes, at, length, power) == wanted && self.matches_at(block, rung, at)
+            window(at) == wanted && self.matches_at(block, rung, at)
         };
         let found = if direction == Direction::Down {
             candidates.find(is_match)
         } else {
             candidates.rfind(is_match)
         };
-        drop(candidates);
+        drop((candidates, window));
         if tried > 8 && length > 1 {
             *self.index(rung).wasted.entry(length).or_default() += tried;
         }
@@ -286,6 +302,7 @@ impl<'f> Finder<'f> {
         let file = self.file;
         let group = self
             .index(Rung::Trimmed)
+            .hashed
             .lines
             .group(extend(0, hash(trim(text))));
         let is_equal = |&line: &usize| trim(file.text(line)) == trim(text);
@@ -365,7 +382,9 @@ mod tests {
             .flat_map(|_| [words[next(3)], b"\n"].concat())
             .collect();
         let file = FileLines::new(&text);
-        let mut finder = Finder::new(&file, 1);
+        let (mut finder, mut sharing) = (Finder::new(&file, 1), Finder::new(&file, 1));
+        // Enough to last for a part of the searches.
+        sharing.shared_budget = 100_000;
         for _ in 0..3000 {
             let block: Vec<_> = (0..1 + next(7)).map(|_| words[next(3)]).collect();
             let (rung, starts) = ([Rung::Exact, Rung::Trimmed][next(2)], next(600)..next(700));
@@ -373,15 +392,18 @@ mod tests {
                 .clone()
                 .filter(|&at| finder.matches_at(&block, rung, at))
                 .collect();
-            assert_eq!(
-                finder.first(&block, rung, starts.clone()),
-                matches.first().copied()
-            );
-            assert_eq!(
-                finder.find(&block, rung, starts, Direction::Up),
-                matches.last().copied()
-            );
+            for finder in [&mut finder, &mut sharing] {
+                assert_eq!(
+                    finder.first(&block, rung, starts.clone()),
+                    matches.first().copied()
+                );
+                assert_eq!(
+                    finder.find(&block, rung, starts.clone(), Direction::Up),
+                    matches.last().copied()
+                );
+            }
         }
+        assert_eq!(sharing.shared_budget, 0);
         assert!(!finder.index(Rung::Exact).windows.is_empty());
     }
 

@@ -10,6 +10,7 @@ mod choice;
 mod doubts;
 mod explain;
 mod finder;
+mod hashes;
 mod in_order;
 mod insertion;
 mod nearest;
@@ -125,6 +126,9 @@ pub(crate) fn apply(
         file = file.with_empty_last_line();
     }
     let mut search = Search::new(&file, hunks.len());
+    if settings.repair && rules.is_careful {
+        search.finder.share_loosest_index();
+    }
     let (mut repairer, mut explainer) = (Repairer::new(&file), Explainer::new(&file));
     let mut splice = Splice::new(&file, hunks, settings);
     let mut progress = Progress::default();

@@ -104,7 +104,11 @@ pub(crate) fn trim_end(line: &[u8]) -> &[u8] {
 /// Without leading Unicode white space.
 #[inline]
 pub(crate) fn trim_start(line: &[u8]) -> &[u8] {
-    let line = line.trim_ascii_start();
+    // Indentation varies from line to line, so a loop over it is mispredicted. Counting needs no branch.
+    let spaces = line.first_chunk().map_or(0, |&head| {
+        (u128::from_le_bytes(head) ^ u128::from_le_bytes([b' '; 16])).trailing_zeros() / 8
+    });
+    let line = line[spaces as usize..].trim_ascii_start();
     if line.first().is_none_or(u8::is_ascii_graphic) {
         line
     } else {

@@ -96,7 +96,7 @@ pub(super) fn outer(outline: &Outline<'_>, words: &Words<'_>, side: Side, edge: 
     // A bare bracket, or a line further off, at another depth is a namesake and not the line itself.
     let is_same_line = |entry: usize, word: usize, is_adjacent: bool| {
         let is_plainly_meant = is_adjacent && outline.entries[entry].has_substance();
-        words.ids[word] == outline.entries[entry].id
+        words.id(word) == outline.entries[entry].id
             && (is_plainly_meant || is_in_step(entry, word) || has_tabs(entry, word))
     };
     let matches_at = |entry: usize, distance: usize| {
@@ -105,7 +105,7 @@ pub(super) fn outer(outline: &Outline<'_>, words: &Words<'_>, side: Side, edge: 
     // What lies past another copy of the core's edge is evidence for that copy.
     let further_match = |entry: usize, distance: usize| {
         let is_copy_of_edge = |word: usize| {
-            words.ids[word] == words.ids[edge] && outline.entries[edge_entry].has_substance()
+            words.id(word) == words.id(edge) && outline.entries[edge_entry].has_substance()
         };
         (distance..distance + REACH)
             .map_while(|further| Some((further, word_at(further)?)))
@@ -166,15 +166,13 @@ pub(super) fn inner(
 ) -> Option<Evidence> {
     *work += 1 + entries.len();
     let mut evidence = Evidence::default();
-    let is_same = |entry: usize, word: usize| outline.entries[entry].id == words.ids[word];
+    let is_same = |entry: usize, word: usize| outline.entries[entry].id == words.id(word);
     let is_near =
         |entry: usize, word: usize| is_near_copy(outline.entries[entry].text, words.text(word));
     while !entries.is_empty() && entries.len() <= gap.len() {
         let (top, bottom) = ((entries.start, gap.start), (entries.end - 1, gap.end - 1));
         let further = || {
-            let later = words.with_id(outline.entries[top.0].id);
-            let word =
-                *later.get(later.partition_point(|&word| (word as usize) < gap.start))? as usize;
+            let word = words.with_id(outline.entries[top.0].id, gap.start).next()?;
             (word + entries.len() <= gap.end).then_some(word)
         };
         if is_same(top.0, top.1) {

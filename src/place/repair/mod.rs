@@ -41,7 +41,6 @@ pub(super) struct Mended {
 type Refusal<'p> = Option<Miss<'p>>;
 
 pub(super) struct Repairer<'f> {
-    file: &'f FileLines<'f>,
     /// Made for the first hunk that needs it, as is `names`.
     words: Option<Words<'f>>,
     names: names::Index<'f>,
@@ -51,7 +50,6 @@ pub(super) struct Repairer<'f> {
 impl<'f> Repairer<'f> {
     pub fn new(file: &'f FileLines<'f>) -> Self {
         Self {
-            file,
             words: None,
             names: names::Index::default(),
             budget: BASE_BUDGET + BUDGET_PER_LINE * file.len(),
@@ -65,7 +63,7 @@ impl<'f> Repairer<'f> {
         shape: &Shape<'p>,
     ) -> Result<Mended, Refusal<'p>> {
         self.budget += BUDGET_PER_LINE * shape.lines.len();
-        let words = &*self.words.get_or_insert_with(|| Words::new(self.file));
+        let words = &*self.words.get_or_insert_with(|| Words::new(search));
         let anchors = Anchors::find(search, &mut self.names, task.hunk).ok_or(None)?;
         let mut ranker = Ranker {
             search,
@@ -75,7 +73,7 @@ impl<'f> Repairer<'f> {
             budget: &mut self.budget,
         };
 
-        let outline = Outline::new(task.hunk, shape, words, LineKind::Removed).ok_or(None)?;
+        let outline = Outline::new(task.hunk, shape, LineKind::Removed).ok_or(None)?;
         let ranking = ranker.rank(&outline).ok_or(None)?;
         let fit = ranking.best;
         if !fit.is_convincing(&outline, &anchors) {
@@ -135,7 +133,7 @@ fn are_in_order(parts: &[(usize, Hunk<'_>)]) -> bool {
 
 /// Where the hunk's new side fits the file as well as its old side does.
 fn result_in_file(ranker: &mut Ranker<'_, '_, '_>, shape: &Shape<'_>, fit: &Fit) -> Option<usize> {
-    let outline = Outline::new(ranker.task.hunk, shape, ranker.words, LineKind::Added)?;
+    let outline = Outline::new(ranker.task.hunk, shape, LineKind::Added)?;
     let result = ranker.rank(&outline)?.best;
     let (ours, theirs) = (fit.lines(ranker.words), result.lines(ranker.words));
     // The result of a hunk that only trims its own edge, or changes white space, is always among its old lines.

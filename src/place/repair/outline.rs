@@ -1,6 +1,6 @@
 //! One side of a hunk as repair sees it: its lines with text, and which of them are cores.
 
-use super::words::Words;
+use super::words::{Id, id_of};
 use crate::patch::{Hunk, LineKind};
 use crate::place::shape::Shape;
 use crate::text::{trim, without_bom};
@@ -9,7 +9,7 @@ use std::ops::Range;
 /// A line with text.
 pub(super) struct Entry<'p> {
     pub text: &'p [u8],
-    pub id: u32,
+    pub id: Id,
     /// Its place among all the hunk's lines.
     pub index: usize,
     pub is_context: bool,
@@ -41,12 +41,7 @@ pub(super) struct Outline<'p> {
 
 impl<'p> Outline<'p> {
     /// The side that has the lines of kind `side`. `None` if it has no text, or the hunk no change.
-    pub fn new(
-        hunk: &Hunk<'_>,
-        shape: &Shape<'p>,
-        words: &Words<'_>,
-        side: LineKind,
-    ) -> Option<Self> {
+    pub fn new(hunk: &Hunk<'_>, shape: &Shape<'p>, side: LineKind) -> Option<Self> {
         let (mut entries, mut cores) = (Vec::<Entry<'p>>::new(), Vec::<Core>::new());
         let mut is_open = false;
         let unsettled = if hunk.search().is_some() {
@@ -79,7 +74,7 @@ impl<'p> Outline<'p> {
                 let lacks_prefix = hunk.lacks_prefix(line);
                 entries.push(Entry {
                     text,
-                    id: words.id(text),
+                    id: id_of(text),
                     index,
                     is_context,
                     lacks_prefix,

@@ -165,17 +165,19 @@ impl Ranker<'_, '_, '_> {
         let (words, entries) = (self.words, &outline.entries);
         // With only one line wrong, one of the two rarest is right.
         let mut probes: Vec<_> = (0..entries.len()).collect();
-        probes.sort_by_key(|&entry| words.with_id(entries[entry].id).len());
+        probes.sort_by_cached_key(|&entry| words.count(entries[entry].id));
         for &probe in probes.iter().take(2) {
-            let places = words.with_id(entries[probe].id).iter();
-            for start in places.filter_map(|&word| (word as usize).checked_sub(probe)) {
+            for start in words
+                .with_id(entries[probe].id, probe)
+                .map(|word| word - probe)
+            {
                 let mut cores = outline.cores.iter().zip(&fit.cores);
                 let is_own_place = cores.all(|(core, &word)| start + core.entries.start == word);
                 if is_own_place || start + entries.len() > words.len() {
                     continue;
                 }
                 let mut differing = (0..entries.len())
-                    .filter(|&entry| entries[entry].id != words.ids[start + entry]);
+                    .filter(|&entry| entries[entry].id != words.id(start + entry));
                 let (first, second) = (differing.next(), differing.next());
                 self.spend(1 + second.unwrap_or(entries.len()) / 8)?;
                 let (Some(entry), None) = (first, second) else {
@@ -210,17 +212,13 @@ impl Ranker<'_, '_, '_> {
         let (offset, &rarest) = ids
             .iter()
             .enumerate()
-            .min_by_key(|(_, id)| words.with_id(**id).len())?;
+            .min_by_key(|(_, id)| words.count(**id))?;
         let mut starts = Vec::new();
-        for start in words
-            .with_id(rarest)
-            .iter()
-            .filter_map(|&word| (word as usize).checked_sub(offset))
-        {
+        for start in words.with_id(rarest, offset).map(|word| word - offset) {
             let same = ids
                 .iter()
-                .zip(&words.ids[start..])
-                .take_while(|(ours, theirs)| ours == theirs)
+                .zip(start..words.len())
+                .take_while(|&(&id, word)| id == words.id(word))
                 .count();
             self.spend(1 + same / 8)?;
             starts.extend((same == ids.len()).then_some(start));
@@ -334,7 +332,10 @@ impl Ranker<'_, '_, '_> {
             }
         }
         all.pairs.sort_unstable();
-        Some(Fit {
+        let is_true = |&(entry, word): &(usize, usize)| {
+            self.words.has_text(word, outline.entries[entry].text)
+        };
+        all.pairs.iter().all(is_true).then_some(Fit {
             cores,
             pairs: all.pairs,
             slips: all.slips,

@@ -1,66 +1,49 @@
 //! The lines of a file that have text, called *words* here, each with a number that stands for its text.
 
+use crate::place::hashes::{Hashed, extend, hash};
 use crate::place::rules::Rung;
-use crate::text::FileLines;
-use foldhash::{HashMap, HashMapExt};
-use std::borrow::Cow;
+use crate::place::search::Search;
+use crate::text::{FileLines, trim};
+use std::rc::Rc;
 
-/// The id of a text that the file lacks.
-pub(super) const UNKNOWN: u32 = u32::MAX;
+/// A hash of a line's text. Two texts may share one, so a result is checked against the texts themselves.
+pub(super) type Id = u64;
+
+pub(super) fn id_of(text: &[u8]) -> Id {
+    extend(0, hash(&Rung::Composed.key(text)))
+}
 
 pub(super) struct Words<'f> {
     pub file: &'f FileLines<'f>,
-    pub ids: Vec<u32>,
     lines: Vec<u32>,
-    id_of: HashMap<Cow<'f, [u8]>, u32>,
-    /// The words of each id are `by_id[starts[id]..starts[id + 1]]`, in order.
-    by_id: Vec<u32>,
-    starts: Vec<u32>,
+    /// The ladder has made these already, in failing to place the hunk.
+    hashed: Rc<Hashed>,
 }
 
 impl<'f> Words<'f> {
-    pub fn new(file: &'f FileLines<'f>) -> Self {
-        let (mut ids, mut lines, mut id_of) = (Vec::new(), Vec::new(), HashMap::new());
-        for line in 0..file.len() {
-            let key = Rung::Composed.key(file.text(line));
-            if !key.is_empty() {
-                let next = id_of.len() as u32;
-                ids.push(*id_of.entry(key).or_insert(next));
-                lines.push(line as u32);
-            }
-        }
-        // A counting sort: each start moves down from the end of its group as the group fills.
-        let mut starts = vec![0; id_of.len() + 1];
-        for &id in &ids {
-            starts[id as usize] += 1;
-        }
-        for id in 1..starts.len() {
-            starts[id] += starts[id - 1];
-        }
-        let mut by_id = vec![0; ids.len()];
-        for (word, &id) in ids.iter().enumerate().rev() {
-            starts[id as usize] -= 1;
-            by_id[starts[id as usize] as usize] = word as u32;
-        }
+    pub fn new(search: &mut Search<'f>) -> Self {
+        let (file, hashed, blank) = (search.file, search.finder.loosest(), id_of(b""));
+        let is_blank =
+            |line: usize| hashed.prefixes.line(line) == blank && trim(file.text(line)).is_empty();
+        let mut lines = Vec::with_capacity(file.len());
+        lines.extend(
+            (0..file.len())
+                .filter(|&line| !is_blank(line))
+                .map(|line| line as u32),
+        );
         Self {
             file,
-            ids,
             lines,
-            id_of,
-            by_id,
-            starts,
+            hashed,
         }
     }
 
     pub fn len(&self) -> usize {
-        self.ids.len()
+        self.lines.len()
     }
 
-    pub fn id(&self, text: &[u8]) -> u32 {
-        self.id_of
-            .get(&*Rung::Composed.key(text))
-            .copied()
-            .unwrap_or(UNKNOWN)
+    pub fn id(&self, word: usize) -> Id {
+        self.hashed.prefixes.line(self.line(word))
     }
 
     pub fn line(&self, word: usize) -> usize {
@@ -71,14 +54,25 @@ impl<'f> Words<'f> {
         self.file.text(self.line(word))
     }
 
-    pub fn with_id(&self, id: u32) -> &[u32] {
-        match id {
-            UNKNOWN => &[],
-            id => {
-                &self.by_id
-                    [self.starts[id as usize] as usize..self.starts[id as usize + 1] as usize]
-            }
-        }
+    pub fn has_text(&self, word: usize, text: &[u8]) -> bool {
+        Rung::Composed.key(self.text(word)) == Rung::Composed.key(text)
+    }
+
+    /// At most how many words have this id.
+    pub fn count(&self, id: Id) -> usize {
+        self.hashed.lines.group(id).len()
+    }
+
+    /// The words with this id from word `first` on, in order.
+    pub fn with_id(&self, id: Id, first: usize) -> impl Iterator<Item = usize> {
+        let end = self.file.len();
+        let start = self.lines.get(first).map_or(end, |&line| line as usize);
+        self.hashed
+            .lines
+            .group(id)
+            .lines(start..end)
+            .filter(move |&line| self.hashed.prefixes.line(line) == id)
+            .filter_map(|line| self.lines.binary_search(&(line as u32)).ok())
     }
 
     /// The blank lines directly above a word, or at the end of the file for the word after the last.
