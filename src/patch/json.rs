@@ -91,7 +91,7 @@ object!(Line<'_>, line => "kind": line.kind, "text": Text(line.text), "ending": 
 
 /// What [`Text`] wrote.
 #[derive(Deserialize)]
-#[serde(untagged, expecting = "a string, or an object with `bytes`")]
+#[serde(untagged, expecting = "expected a string, or an object with `bytes`")]
 enum StoredText {
     Utf8(String),
     Other { bytes: Vec<u8> },

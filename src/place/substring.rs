@@ -4,7 +4,7 @@ use super::search::MOST_CANDIDATES;
 use crate::patch::{Hunk, Line, LineKind, Search};
 use crate::report::{Code, Diagnostic, Severity};
 use crate::text::{
-    Ending, count_lines, lacks_final_newline, line_at, plural, split_ending, without_bom,
+    BOM, Ending, count_lines, lacks_final_newline, line_at, plural, split_ending, without_bom,
 };
 use bstr::ByteSlice;
 use memchr::memmem;
@@ -148,7 +148,9 @@ fn replace(content: &[u8], hunk: &Hunk<'_>, most_bytes: usize) -> Result<(Vec<u8
         return Err(Diagnostic::new(Code::LimitExceeded, why).into());
     }
 
-    let (mut out, mut copied) = (Vec::with_capacity(text.len() + new.len()), 0);
+    let repeats_bom = found[0] == BOM.len() && text.starts_with(BOM) && new.starts_with(BOM);
+    let mut copied = if repeats_bom { BOM.len() } else { 0 };
+    let mut out = Vec::with_capacity(text.len() + new.len());
     let mut nearby = (0, &b"\n"[..]);
     for &start in &found {
         out.extend_from_slice(&text[copied..start]);

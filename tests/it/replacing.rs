@@ -27,6 +27,7 @@ fn an_edit_keeps_each_ending_the_bom_and_a_missing_final_newline() {
     );
     assert_edits("a\r\nb\r\n", &edit("\nb", ""), "a\r\n", &[]);
     assert_edits("a\r\nb\r\n", &edit("a\r\nb\r\n", "a\nb\n"), "a\nb\n", &[]);
+    assert_edits("\u{FEFF}a\n", &edit("a", "\u{FEFF}b"), "\u{FEFF}b\n", &[]);
     let insert = |line| {
         call(
             "str_replace_editor",
