@@ -200,10 +200,11 @@ impl<'f> Explainer<'f> {
         if let Some(lines) = self.telling_lines(places) {
             help += &format!(": {lines}");
         }
-        let mut problem = Diagnostic::new(
-            Code::AmbiguousMatch,
-            format!("{lead} at lines {}{more}{outcome}", list.join(", ")),
-        );
+        let message = match &list[..] {
+            [only] => format!("{lead} at line {only}"),
+            _ => format!("{lead} at lines {}{more}{outcome}", list.join(", ")),
+        };
+        let mut problem = Diagnostic::new(Code::AmbiguousMatch, message);
         problem.candidates = candidates;
         problem.help(help).with_severity(severity)
     }

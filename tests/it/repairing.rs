@@ -152,3 +152,16 @@ fn apply_patch_repairs_when_the_environment_asks() {
     .exits(0);
     assert_eq!(folder.read("f"), FILE.replace("check", "verify"));
 }
+
+#[test]
+fn a_doubt_about_one_place_names_that_line_once() {
+    let patch = v4a("@@ def step():\n-\n+    pass\n");
+    let refusal = apply(&[("f", "def step():\n\nfinish()\n")], &patch, &repair()).unwrap_err();
+    let problem = &refusal.report().diagnostics[0];
+    assert_eq!(problem.code, Code::AmbiguousMatch);
+    assert!(
+        problem.message.ends_with("places the hunk at line 2"),
+        "{}",
+        problem.message
+    );
+}
