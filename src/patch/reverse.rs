@@ -42,8 +42,13 @@ impl FilePatch<'_> {
             }
             Some(Search::All | Search::Whole | Search::AfterLine(_)) => true,
         };
+        let deletes_but_keeps_lines = self.operation == Operation::Delete
+            && !self.undoes_copy
+            && self.hunks.iter().any(|hunk| hunk.counts().new_side() > 0);
         if self.is_blind_delete() {
             Some("the patch does not hold the deleted content")
+        } else if deletes_but_keeps_lines {
+            Some("a deleted file has lines that do not begin with `-`")
         } else if self
             .binary
             .as_ref()

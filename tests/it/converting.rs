@@ -210,3 +210,24 @@ fn what_would_be_read_back_otherwise_is_not_written() {
         latin1
     );
 }
+
+#[test]
+fn fixing_keeps_both_readings_of_a_prefix_on_both_sides() {
+    let patch = "--- b/f\n+++ b/f\n@@ -1 +1 @@\n-a\n+b\n";
+    for path in ["f", "b/f"] {
+        let folder = Folder::new(&[(path, "a\n")]);
+        let fixed = folder.run("hunkit lint --fix", patch).exits(0).stdout;
+        folder.run("hunkit apply", fixed).exits(0);
+        assert_eq!(folder.read(path), "b\n");
+    }
+}
+
+#[test]
+fn a_delete_that_keeps_lines_is_not_reversed_into_an_add() {
+    let patch = "--- a/f\n+++ /dev/null\n@@ -1,2 +0,1 @@\n-a\n b\n";
+    let report = Folder::new(&[])
+        .run("hunkit lint -R --json", patch)
+        .exits(1)
+        .json();
+    assert_eq!(json_codes(&report), ["not_reversible"]);
+}

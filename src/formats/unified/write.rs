@@ -136,6 +136,17 @@ fn has_git_header(file: &FilePatch<'_>) -> bool {
     !file.semantics.may_create || file.hunks.is_empty()
 }
 
+/// `--- a/b/f` above `+++ b/f` reads as one name whose new side lacks its prefix, so such a pair gets other prefixes.
+fn side_prefixes(file: &FilePatch<'_>, old: &[u8]) -> [&'static str; 2] {
+    let would_read_as_one_name =
+        old.strip_prefix(b"b/") == Some(&file.path) || file.path.strip_prefix(b"a/") == Some(old);
+    if would_read_as_one_name && !has_git_header(file) {
+        ["old/", "new/"]
+    } else {
+        ["a/", "b/"]
+    }
+}
+
 pub(crate) fn section(out: &mut Vec<u8>, file: &FilePatch<'_>) {
     let old = file
         .from
@@ -153,16 +164,17 @@ pub(crate) fn section(out: &mut Vec<u8>, file: &FilePatch<'_>) {
         }
         None if file.hunks.is_empty() => {}
         None => {
+            let [old_prefix, new_prefix] = side_prefixes(file, old);
             side(
                 out,
                 "--- ",
-                "a/",
+                old_prefix,
                 (file.operation != Operation::Add).then_some(old),
             );
             side(
                 out,
                 "+++ ",
-                "b/",
+                new_prefix,
                 (file.operation != Operation::Delete).then_some(&file.path),
             );
             file.hunks.iter().for_each(|each| hunk(out, each));
