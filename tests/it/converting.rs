@@ -231,3 +231,13 @@ fn a_delete_that_keeps_lines_is_not_reversed_into_an_add() {
         .json();
     assert_eq!(json_codes(&report), ["not_reversible"]);
 }
+
+#[test]
+fn binary_data_that_stops_inside_a_crlf_is_written_with_plain_endings() {
+    let lines = "diff --git a/f b/f\nGIT binary patch\nliteral 0\nHcmV?d00001";
+    let fixed = Folder::new(&[])
+        .run("hunkit lint --fix", lines.replace('\n', "\r\n") + "\r")
+        .exits(0)
+        .text();
+    assert_eq!(fixed, format!("{lines}\n\n"));
+}

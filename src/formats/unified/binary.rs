@@ -239,7 +239,11 @@ pub(super) fn write(out: &mut Vec<u8>, binary: &Binary<'_>) {
             if block.is_delta { "delta" } else { "literal" },
             block.inflated_size
         );
-        lines_from(&block.data, 0).for_each(|(_, line)| out.extend(line.iter().chain(b"\n")));
+        for (_, line) in lines_from(&block.data, 0) {
+            // A CR is no digit, but what is left of a line ending.
+            out.extend(line.trim_end_with(|last| last == '\r'));
+            out.push(b'\n');
+        }
         out.push(b'\n');
     }
 }
