@@ -14,11 +14,12 @@ pub struct Case {
     pub after: Option<MemoryTree>,
 }
 
-/// Repair runs only where the ladder fails, so it is on for every shape. Some shapes need a tie to be taken.
+/// Repair runs only where the ladder fails, so it is on for every shape. Some shapes need a tie to be taken, and
+/// the ordinary one is indented at random, so its headings open no blocks.
 fn options() -> Options {
     let mut options = Options::default();
     options.repair = true;
-    options.ignore = vec![hunkit::Code::AmbiguousMatch];
+    options.ignore = vec![hunkit::Code::AmbiguousMatch, hunkit::Code::BeyondAnchor];
     options
 }
 
