@@ -1,14 +1,16 @@
 //! Where a unified hunk ends. Its header's counts are evidence, but the body decides.
 
-use super::{Stop, header, starts_file};
+mod checks;
+mod unprefixed;
+
+use super::{Stop, header};
 use crate::formats::{Closing, hunk_header};
 use crate::patch::{BodySyntax, Counts, Hunk, StatedRanges, reserve_ahead};
-use crate::report::{Code, Diagnostic, Guess, Severity};
+use crate::report::{Code, Diagnostic};
 use crate::text::scan::{self, Run};
-use crate::text::{count_lines, is_blank, line_at, lines_from, previous_line, shown};
+use crate::text::{is_blank, line_at, previous_line};
 use bstr::ByteSlice;
 use std::borrow::Cow;
-use std::ops::Range;
 
 /// A hunk's body so far.
 #[derive(Clone, Copy)]
@@ -123,14 +125,6 @@ fn looks_like_names(old: &[u8], new: &[u8]) -> bool {
         has_prefix || (!name.contains(&b' ') && name.find_byteset(b"./").is_some())
     };
     is_path(old) && is_path(new)
-}
-
-fn ignored(line: &[u8]) -> Diagnostic {
-    let why = format!(
-        "`{}` has no prefix, so it was read as text after the diff",
-        shown(line)
-    );
-    Diagnostic::new(Code::IgnoredLine, why)
 }
 
 /// Reads the hunks of one file.
@@ -372,112 +366,6 @@ impl<'a> Hunks<'a, '_> {
         body.is_complete() && body.stated.zip(next).is_some_and(goes_on)
     }
 
-    fn check_bullets(&mut self, lines: Range<usize>) {
-        if lines_from(&self.text[..lines.end], lines.start)
-            .all(|(_, line)| matches!(line, [b'+' | b'-', b' ', ..]))
-        {
-            let why = "these lines follow a complete hunk and a blank line, so they may be a list and not part of the diff";
-            let help = "put the diff in a code fence, or correct the counts on its `@@` line";
-            self.report(
-                Diagnostic::new(Code::UnprefixedLine, why)
-                    .at(lines)
-                    .help(help),
-            );
-        }
-    }
-
-    fn ends_hunks(&self, at: usize, line: &[u8]) -> bool {
-        starts_file(self.text, at, 0)
-            || self.closing.is_closing_line(line)
-            || self.closing.is_interrupted_by(line)
-    }
-
-    /// Judges the line that stopped a body. If it belongs to the hunk, reports it, takes it in and returns true.
-    fn absorb_unprefixed(&mut self, body: &mut Body) -> bool {
-        let (empty, start) = empty_lines(self.text, body.end);
-        let line = line_at(self.text, start).0;
-        if start == self.text.len() || line.starts_with(b"@@") || self.ends_hunks(start, line) {
-            return false;
-        }
-        let is_attached = empty == 0 || self.is_enclosed();
-        let (mut paragraph_end, mut more_body) =
-            (None, Some(*self.body_ahead).filter(|&ahead| ahead > start));
-        for (at, line) in lines_from(self.text, more_body.map_or(start, |_| self.text.len())) {
-            let is_body = match line.first() {
-                _ if self.ends_hunks(at, line) => {
-                    paragraph_end.get_or_insert(at);
-                    break;
-                }
-                Some(b'+' | b'-') if is_attached => true,
-                Some(b'+' | b'-') if self.takes_unprefixed && !body.is_complete() => {
-                    looks_changed(line) && (body.is_idle() || !is_bullet(line))
-                }
-                Some(b'+' | b'-') => body.is_short() && looks_changed(line) && !is_bullet(line),
-                Some(b' ') => is_attached && (paragraph_end.is_none() || self.is_enclosed()),
-                Some(_) if line.starts_with(b"@@") && !is_attached && !self.takes_unprefixed => {
-                    break;
-                }
-                Some(_) => line.starts_with(b"@@"),
-                None => {
-                    paragraph_end.get_or_insert(at);
-                    false
-                }
-            };
-            if is_body {
-                (more_body, *self.body_ahead) = (Some(at), at);
-                break;
-            }
-        }
-        let paragraph_end = paragraph_end.unwrap_or(self.text.len());
-        let mut is_tail_in_doubt = false;
-        let end = match more_body {
-            Some(end) => end,
-            None if !is_attached => return false,
-            None if self.is_lost_tail(body, empty, start..paragraph_end) => paragraph_end,
-            None if self.takes_unprefixed && (!body.is_complete() || self.is_enclosed()) => {
-                is_tail_in_doubt = true;
-                paragraph_end
-            }
-            None => {
-                if !body.is_complete() || self.is_enclosed() {
-                    self.report(ignored(line).at(start..start + line.len()));
-                }
-                return false;
-            }
-        };
-        let problem = if is_tail_in_doubt {
-            ignored(line)
-        } else {
-            Diagnostic::new(
-                Code::UnprefixedLine,
-                format!("unexpected line `{}`", shown(line)),
-            )
-        };
-        let help =
-            "begin each line of a hunk with a space (unchanged), `+` (added) or `-` (removed)";
-        let stray_end = lines_from(&self.text[..end], start)
-            .find(|(_, line)| matches!(line.first(), Some(b' ' | b'+' | b'-')));
-        let end = stray_end.map_or(end, |(at, _)| at);
-        self.report(problem.at(start..end).help(help).guess(Guess::Prefix));
-        // The line iterator takes a line led by `\` for a marker, unless it comes first.
-        let lines = lines_from(&self.text[..end], start)
-            .filter(|&(at, line)| at == body.start || !line.starts_with(b"\\"));
-        *body = body.with_context(empty + lines.count(), end);
-        true
-    }
-
-    /// Whether unprefixed lines with no body after them are the end of the hunk, and not narration.
-    fn is_lost_tail(&self, body: &Body, empty: usize, lines: Range<usize>) -> bool {
-        let with_lines = body.counts.new_side() + empty + count_lines(&self.text[lines]);
-        let fills_claim = body
-            .stated
-            .is_some_and(|stated| stated.new_count == with_lines);
-        let continues_addition =
-            empty == 0 && self.is_enclosed() && body.last_line(self.text).starts_with(b"+");
-        !body.is_complete()
-            && (fills_claim || continues_addition || self.is_new_file || body.end == body.start)
-    }
-
     /// Empty lines after a body are separators, unless they are exactly what its header still claims.
     fn with_claimed_empty_lines(&self, body: Body) -> Body {
         let missing = body.stated.map_or(0, |stated| {
@@ -491,89 +379,5 @@ impl<'a> Hunks<'a, '_> {
             (0..missing).fold(body.end, |at, _| line_at(self.text, at).1),
         );
         if longer.is_complete() { longer } else { body }
-    }
-
-    /// `start` is that of the `@@` line.
-    #[inline(never)]
-    fn check_counts(&mut self, start: usize, body: Body) {
-        let (header, number) = (start..body.start, self.list.len() + 1);
-        let problem = if body.end == body.start {
-            let next = line_at(self.text, empty_lines(self.text, body.end).1).0;
-            if self.text[body.end..].trim_ascii_start().is_empty() {
-                Diagnostic::new(Code::Truncated, "the diff stops after an `@@` line")
-                    .help("send the whole diff again")
-            } else if body.is_complete()
-                || (body.stated.is_none() && number > 1 && !next.starts_with(b"@@"))
-            {
-                return;
-            } else {
-                Diagnostic::new(Code::EmptyHunk, "this `@@` line has no lines under it")
-                    .help("add the lines, or remove it")
-            }
-        } else if let Some(stated) = body.stated.filter(|_| !body.is_complete()) {
-            let (claimed, real) = (
-                (stated.old_count, stated.new_count),
-                (body.counts.old(), body.counts.new_side()),
-            );
-            let why = format!(
-                "the header claims {} old and {} new lines; the body has {} and {}",
-                claimed.0, claimed.1, real.0, real.1
-            );
-            Diagnostic::new(Code::HunkCountMismatch, why)
-        } else {
-            return;
-        };
-        self.report(Diagnostic {
-            hunk: Some(number),
-            ..problem.at(header)
-        });
-    }
-
-    /// After a file's last hunk, decides whether the diff was cut off.
-    #[inline(never)]
-    fn check_ending(&mut self, body: Body) {
-        let (text, closing) = (self.text, self.closing);
-        let start = empty_lines(text, body.end).1;
-        let is_last = start == text.len();
-        let looks_whole = body.is_complete() && text.ends_with(b"\n") && !self.is_enclosed();
-        if is_last && (looks_whole || closing.is_end_of_text()) {
-            return;
-        }
-        let next = line_at(text, start).0;
-        if next.starts_with(b"diff ") || closing.is_closing_line(next) {
-            return;
-        }
-        let ends_in_change = matches!(body.last_line(text).first(), Some(b'+' | b'-'));
-        let may_be_cut = ends_in_change || (self.is_enclosed() && !body.is_complete());
-        let goes_on = |(at, line): (usize, &[u8])| {
-            starts_file(text, at, 0) || (closing.is_awaited() && closing.is_closing_line(line))
-        };
-        if !may_be_cut || lines_from(text, start).any(goes_on) {
-            return;
-        }
-        let truncated = |why: &str| Diagnostic::new(Code::Truncated, why);
-        let problem = if !ends_in_change {
-            truncated("the fence or tag is never closed, so later changes may have been cut off")
-                .with_severity(Severity::Warning)
-        } else if self.is_enclosed() {
-            truncated("the diff ends in a changed line, and its fence or tag is never closed")
-        } else if body.is_short() {
-            truncated(
-                "the diff ends in a changed line, with fewer lines than its last `@@` line claims",
-            )
-        } else if !text[..body.end].ends_with(b"\n") {
-            Diagnostic::new(
-                Code::MissingNewline,
-                "the last line has no newline, so it may have been cut short",
-            )
-        } else {
-            return;
-        };
-        let help = "send the whole diff again; if it is whole, put it in a closed code fence";
-        self.report(
-            problem
-                .at(previous_line(text, body.end)..body.end)
-                .help(help),
-        );
     }
 }
