@@ -52,12 +52,7 @@ impl Shell {
             self.ran.hint = Some(NOT_APPLIED);
             return self.ran.not_run.push(format!("{name} as a check"));
         }
-        let inner = &invocation.how.folder;
-        invocation.how.folder = if inner.is_empty() {
-            folder.to_vec()
-        } else {
-            path::join(folder, inner)
-        };
+        invocation.how.folder = within(folder, &invocation.how.folder);
         invocation
             .sources
             .retain(|source| !matches!(&source.text[..], b"-" | b"/dev/stdin"));
@@ -112,11 +107,7 @@ impl Shell {
                 "the patch is applied in a folder that only running the script would tell".into(),
             );
         };
-        how.folder = if how.folder.is_empty() {
-            folder.clone()
-        } else {
-            path::join(folder, &how.folder)
-        };
+        how.folder = within(folder, &how.folder);
         let passage = Passage {
             is_closed: data.is_closed,
             holds_patch: true,
@@ -124,6 +115,15 @@ impl Shell {
             ..Passage::default()
         };
         self.ran.pieces.push(Piece::Text(data.text, passage));
+    }
+}
+
+/// The folder `inner` as seen from `folder`. An empty one is `folder` itself.
+fn within(folder: &[u8], inner: &[u8]) -> Vec<u8> {
+    if inner.is_empty() {
+        folder.to_vec()
+    } else {
+        path::join(folder, inner)
     }
 }
 
