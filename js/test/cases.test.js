@@ -1,34 +1,16 @@
-// Every case in tests/data goes through the package and through the command, and the two must agree.
+// Every case in tests/cases goes through the package and through the command, and the two must agree.
 
 import assert from "node:assert/strict";
-import { mkdirSync, readdirSync, readFileSync } from "node:fs";
+import { mkdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { apply, convert, diff, fix, lint, PatchError, parse, stat } from "hunkit";
-import { CHECKOUT, command, formats, readTree, temporaryFolder, writeTree } from "./support/command.js";
+import { allCases } from "./support/cases.js";
+import { command, formats, readTree, temporaryFolder, writeTree } from "./support/command.js";
 import { fromFlags } from "./support/flags.js";
 import { envelope, MISTAKE, update } from "./support/patches.js";
 
-const DATA = join(CHECKOUT, "tests/data");
 const FORMATS = formats();
-
-function text(value) {
-  if (typeof value === "string") {
-    return value;
-  }
-  return value.link ?? value.text ?? Buffer.from(value.base64, "base64");
-}
-
-function treeOf(before) {
-  const tree = { documents: {}, modes: {} };
-  for (const [path, value] of Object.entries(before ?? {}).filter(([, value]) => value !== null)) {
-    tree.documents[path] = text(value);
-    if (typeof value === "object" && (value.link || value.exec)) {
-      tree.modes[path] = value.exec ? "executable" : "symlink";
-    }
-  }
-  return tree;
-}
 
 function asBytes({ documents, modes }) {
   const entries = Object.entries(documents).map(([path, content]) => [path, Buffer.from(content)]);
@@ -51,9 +33,7 @@ function outcome(work) {
   }
 }
 
-function compare(context, { patch, before, args: given = [] }) {
-  const reply = text(patch);
-  const tree = treeOf(before);
+function compare(context, { reply, tree, args: given }) {
   const args = [...given, "--ignore", "broken_syntax"];
   const { options: flags, reading } = fromFlags(args);
   const options = { ...flags, modes: tree.modes };
@@ -88,13 +68,10 @@ function compare(context, { patch, before, args: given = [] }) {
 }
 
 // The package has no parsers for other languages, and no legacy encodings.
-const suites = readdirSync(DATA).filter((name) => name.endsWith(".jsonl") && name !== "results.jsonl");
-assert.notEqual(suites.length, 0);
-for (const suite of suites) {
-  for (const line of readFileSync(join(DATA, suite), "utf8").split("\n").filter(Boolean)) {
-    const each = JSON.parse(line);
-    test(`${suite}: ${each.name}`, (context) => compare(context, each));
-  }
+const cases = allCases().filter(({ suite }) => suite !== "results");
+assert.ok(cases.length > 500);
+for (const each of cases) {
+  test(`${each.suite}: ${each.name}`, (context) => compare(context, each));
 }
 
 // The case files leave some flags out. Each of these changes its case's result.
@@ -120,7 +97,7 @@ for (const [args, patch] of FLAGS) {
   test(args.join(" "), (context) => {
     const before = { f: "a\n", "d/f": "a\n", "mistake.py": MISTAKE.before };
     assert.notDeepEqual(lint(patch, before, fromFlags(args).options), lint(patch, before));
-    compare(context, { patch, before, args });
+    compare(context, { reply: patch, tree: { documents: before, modes: {} }, args });
   });
 }
 

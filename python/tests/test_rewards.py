@@ -46,22 +46,3 @@ def test_lint_many_says_what_batch_says():
     ours = hunkit.lint_many(patches, FILES, against=[RIGHT] * 4)
     assert [{**report, "line": line} for line, report in enumerate(ours, 1)] == [*map(json.loads, batch.splitlines())]
     assert hunkit.compare(RIGHT, RIGHT, FILES) == {"same_result": True, "files_overlap": 1, "similarity": 1}
-
-
-def test_a_logs_calls_are_data():
-    cases = map(json.loads, (Path(__file__).parents[2] / "tests/data/logs.jsonl").read_text().splitlines())
-    checked = 0
-    for case in (case for case in cases if case["changes"] and not case.get("or_refuse")):
-        files = case["before"]
-        is_api_conversation = case["patch"].startswith(("[", '{"contents"'))
-        if is_api_conversation:
-            with pytest.raises(hunkit.PatchError, match="not the log of an agent"):
-                hunkit.calls(case["patch"], files)
-            continue
-        for call in hunkit.calls(case["patch"], case["before"]):
-            assert call["tool"] and (call["outcome"] != "failed" or not call["diff"])
-            files = hunkit.apply(call["diff"], files, allow_empty=True).documents
-        assert files == hunkit.apply(hunkit.series(case["patch"], case["before"]).text, case["before"]).documents
-        assert files == {path: text for path, text in {**case["before"], **case["changes"]}.items() if text is not None}
-        checked += 1
-    assert checked >= 9

@@ -1,4 +1,4 @@
-//! Agents' logs, beyond the cases in `tests/data/logs.jsonl`.
+//! Agents' logs, beyond the cases in `tests/cases/logs.md`.
 
 use crate::support::{Folder, json_codes};
 use hunkit::{CallOutcome, Options};

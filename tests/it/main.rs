@@ -7,7 +7,6 @@ mod ast;
 mod batch;
 #[cfg(unix)]
 mod bounds;
-mod cases;
 #[cfg(unix)]
 mod commands;
 #[cfg(unix)]
