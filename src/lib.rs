@@ -43,6 +43,7 @@ mod damage;
 mod formats;
 mod logs;
 mod patch;
+mod pipeline;
 mod place;
 mod plan;
 mod reply;
@@ -58,7 +59,6 @@ pub use api::{
     Base, Options, OptionsError, Store, Stream, apply, apply_diff, calls, compare, convert, diff,
     fix, lint, parse, plan, series, stat,
 };
-pub use check::compare::Comparison;
 pub use check::policy::{Policy, PolicyError, Selection};
 #[cfg(feature = "syntax")]
 pub use check::syntax::Checker;
@@ -67,6 +67,7 @@ pub use logs::{CallOutcome, LoggedCall};
 pub use patch::{
     Dialect, FilePatch, Hunk, HunkKind, Line, LineKind, Lines, Mode, Patch, StatedRanges,
 };
+pub use pipeline::compare::Comparison;
 pub use plan::{Change, Plan};
 pub use report::{
     Code, Diagnostic, Difference, FileStat, Format, Nearest, Operation, Placement, Refusal, Repair,

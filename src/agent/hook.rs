@@ -1,7 +1,8 @@
 //! Judges a call that an agent is about to make with its own tools. Placing the edit is left to the agent.
 
-use crate::check::{self, Bounds, Settings};
+use crate::check::policy::Bounds;
 use crate::patch::{FilePatch, Format, Hunk, Operation, Patch, Search, Semantics};
+use crate::pipeline::{self, Settings};
 use crate::plan::{Access, Gate, Resolver};
 use crate::reply::finding::{FileCommand, Finding};
 use crate::reply::raw::Read;
@@ -31,8 +32,7 @@ pub(crate) fn judge(payload: &[u8], tree: &dyn Tree, settings: &Settings<'_>) ->
         has_run: true,
         ..settings.reading
     };
-    let bounds = Bounds::of(Some(tree), settings)
-        .map_err(|error| Diagnostic::new(Code::IoError, error.to_string()))?;
+    let bounds = settings.bounds(Some(tree))?;
     let (mut guard, mut patch) = (
         Guard {
             tree,
@@ -63,7 +63,7 @@ pub(crate) fn judge(payload: &[u8], tree: &dyn Tree, settings: &Settings<'_>) ->
             .all(|name| guard.inside(name).map(|path| *name = path.into()).is_some())
     });
     patch.envelopes.clear();
-    let mut report = check::lint(&patch, Some(tree), settings);
+    let mut report = pipeline::lint(&patch, Some(tree), settings);
     report
         .diagnostics
         .retain(|problem| problem.is_error() && is_ours(problem, settings));

@@ -1,7 +1,8 @@
 //! What a model is shown of the files: numbered lines, a folder's names, and the lines that it has changed.
 
 use super::memory::Memory;
-use crate::check::{Bounds, Settings};
+use crate::check::policy::Bounds;
+use crate::pipeline::Settings;
 use crate::plan::{self, Change, Entry, Gate};
 use crate::reply::call::Arguments;
 use crate::reply::calls::PATH;
@@ -80,8 +81,7 @@ pub(super) fn view(
         .text(PATH)
         .ok_or_else(|| bad_call("the call names no file"))?
         .replace("\\", "/");
-    let bounds = Bounds::of(Some(tree), settings)
-        .map_err(|error| Diagnostic::new(Code::IoError, error.to_string()))?;
+    let bounds = settings.bounds(Some(tree))?;
     let (path, file) = match plan::look_up(
         &written,
         tree,

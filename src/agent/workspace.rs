@@ -4,9 +4,9 @@ use super::memory::{MOST_BYTES, Memory, Seen};
 use super::tools::{Provider, TOOLS};
 use super::view;
 use crate::api::{Options, Store};
-use crate::check;
 use crate::convert;
 use crate::patch::{Dialect, Patch};
+use crate::pipeline;
 use crate::plan::{Change, Plan};
 use crate::reply::call::ToolCall;
 use crate::reply::{self, answers};
@@ -136,7 +136,7 @@ impl<S: Store> Workspace<S> {
                 return view::view(
                     &call.arguments,
                     &self.files,
-                    &self.options.checking(),
+                    &self.options.settings(),
                     &mut self.memory,
                 )
                 .map_err(|problem| refusal(*problem));
@@ -169,13 +169,13 @@ impl<S: Store> Workspace<S> {
     }
 
     fn apply_patch(&mut self, patch: &Patch<'_>) -> Result<Plan, Refusal> {
-        let mut settings = check::Settings {
+        let mut settings = pipeline::Settings {
             checks_syntax: true,
-            ..self.options.checking()
+            ..self.options.settings()
         };
         settings.planning.base = Some(&self.memory);
         let planned = self.files.change(&|tree| {
-            let plan = check::plan(patch, tree, &settings)?;
+            let plan = pipeline::plan(patch, tree, &settings)?;
             let objection =
                 unseen(&plan, &self.memory).or_else(|| self.spent.objection(&plan, &self.options));
             objection.map_or(Ok(plan.clone()), |problem| Err(plan.refusal(problem)))
@@ -275,11 +275,11 @@ impl<S: Store> Workspace<S> {
             },
             step.plan.undo(),
         );
-        let mut settings = options.checking();
+        let mut settings = options.settings();
         settings.planning.base = Some(&after);
         let plan = self
             .files
-            .change(&|tree| check::plan(&crate::api::parse(&diff, &options), tree, &settings))?;
+            .change(&|tree| pipeline::plan(&crate::api::parse(&diff, &options), tree, &settings))?;
         if let Some(Step {
             seen_before, spent, ..
         }) = self.steps.pop_back()

@@ -16,10 +16,10 @@ pub use stream::Stream;
 #[cfg(not(target_family = "wasm"))]
 pub use writer::Writer;
 
-use crate::check::{self, history};
 use crate::convert::Rewrite;
 use crate::logs::LoggedCall;
 use crate::patch::Patch;
+use crate::pipeline::{self, input};
 use crate::plan::Plan;
 use crate::report::{Code, Diagnostic, Format, Grading, Refusal, Report};
 use crate::tree::Tree;
@@ -37,7 +37,7 @@ use crate::tree::Tree;
 /// assert_eq!(patch.files()[0].added(), Some(1));
 /// ```
 pub fn parse<'a>(reply: &'a [u8], options: &Options) -> Patch<'a> {
-    history::read(reply, &options.checking())
+    input::read(reply, &options.settings())
 }
 
 /// Works out what `patch` would do to `tree`, and checks it against the policy. Nothing is written.
@@ -50,7 +50,7 @@ pub fn parse<'a>(reply: &'a [u8], options: &Options) -> Patch<'a> {
 /// assert!(refusal.to_string().contains(r#"file has:  "x = 1""#));
 /// ```
 pub fn plan(patch: &Patch<'_>, tree: &dyn Tree, options: &Options) -> Result<Plan, Refusal> {
-    check::plan(patch, tree, &options.checking())
+    pipeline::plan(patch, tree, &options.settings())
 }
 
 /// Applies the patch in a reply to the files: all of it, or nothing.
@@ -72,13 +72,13 @@ pub fn compare(
     reference: &Patch<'_>,
     tree: Option<&dyn Tree>,
     options: &Options,
-) -> check::compare::Comparison {
-    check::compare::compare(patch, reference, tree, &options.checking())
+) -> pipeline::compare::Comparison {
+    pipeline::compare::compare(patch, reference, tree, &options.settings())
 }
 
 /// Counts a patch. With a tree, the files are read where the patch alone does not tell the counts.
 pub fn stat(patch: &Patch<'_>, tree: Option<&dyn Tree>, options: &Options) -> Report {
-    let patch = &*history::prepared(patch, tree, &options.checking());
+    let patch = &*input::prepared(patch, tree, &options.settings());
     let stats = crate::plan::counts(patch, tree, &options.planning());
     let grading = Grading {
         allows_doubts: true,
@@ -99,7 +99,7 @@ pub fn stat(patch: &Patch<'_>, tree: Option<&dyn Tree>, options: &Options) -> Re
 /// assert_eq!(report.totals.added, 2);
 /// ```
 pub fn lint(patch: &Patch<'_>, tree: Option<&dyn Tree>, options: &Options) -> Report {
-    check::lint(patch, tree, &options.checking())
+    pipeline::lint(patch, tree, &options.settings())
 }
 
 /// The same patch with its wrappers gone and its counts right; with a tree, also with true line numbers and
@@ -116,10 +116,10 @@ pub fn fix(
     tree: Option<&dyn Tree>,
     options: &Options,
 ) -> Result<Rewrite, Refusal> {
-    check::fix(
-        &history::prepared(patch, tree, &options.checking()),
+    pipeline::fix(
+        &input::prepared(patch, tree, &options.settings()),
         tree,
-        &options.checking(),
+        &options.settings(),
     )
 }
 
@@ -145,7 +145,7 @@ pub fn convert(
     to: Format,
     options: &Options,
 ) -> Result<Rewrite, Refusal> {
-    check::convert(patch, tree, to, &options.checking())
+    pipeline::convert(patch, tree, to, &options.settings())
 }
 
 /// The calls in an agent's log that edit files or tried to, each with its diff. Without a tree, the log's own copies
@@ -155,16 +155,16 @@ pub fn calls(
     tree: Option<&dyn Tree>,
     options: &Options,
 ) -> Result<Vec<LoggedCall>, Refusal> {
-    let settings = options.checking();
+    let settings = options.settings();
     let no_log = || {
         Refusal::new(Report::of_failure(Diagnostic::new(
             Code::NoPatch,
             "the input is not the log of an agent that hunkit knows",
         )))
     };
-    let (log, source) = history::as_log(log, &settings).ok_or_else(no_log)?;
-    check::series::calls(
-        history::replay(&mut &log[..], source, tree, &settings, true),
+    let (log, source) = input::as_log(log, &settings).ok_or_else(no_log)?;
+    pipeline::series::calls(
+        input::replay(&mut &log[..], source, tree, &settings, true),
         tree,
         &settings,
     )
@@ -177,7 +177,7 @@ pub fn series(
     tree: Option<&dyn Tree>,
     options: &Options,
 ) -> Result<Rewrite, Refusal> {
-    check::series::series(patch, tree, &options.checking())
+    pipeline::series::series(patch, tree, &options.settings())
 }
 
 /// The patch that turns `old` into `new`. Renames are not detected, and `.git` is left out.

@@ -6,7 +6,7 @@ use crate::report::{Code, Format, Grading};
 use crate::text::encoding::Encoding;
 use crate::text::limits::Limits;
 use crate::tree::Tree;
-use crate::{check, convert, plan, reply};
+use crate::{convert, pipeline, plan, reply};
 use std::sync::Arc;
 
 /// An older version of the files. One that it lacks is taken to be as it is today.
@@ -92,7 +92,7 @@ pub struct Options {
     pub selection: Selection,
     /// `plan`, `lint` and `convert`: your own syntax checks, which give `broken_syntax`.
     #[cfg(feature = "syntax")]
-    pub checkers: Vec<check::syntax::Checker>,
+    pub checkers: Vec<crate::check::syntax::Checker>,
     /// Always: how large input may be.
     pub limits: Limits,
     /// Writing: lines of context. Default: 3.
@@ -193,8 +193,8 @@ impl Options {
     }
 
     #[inline]
-    pub(crate) fn checking(&self) -> check::Settings<'_> {
-        check::Settings {
+    pub(crate) fn settings(&self) -> pipeline::Settings<'_> {
+        pipeline::Settings {
             reading: self.reading(),
             planning: self.planning(),
             writing: self.writing(),

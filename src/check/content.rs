@@ -30,7 +30,7 @@ const CREDENTIAL_EXTENSIONS: &[&str] =
 const TEMPLATE_EXTENSIONS: &[&str] = &["example", "sample", "template", "dist"];
 
 /// Applying does not lint, but what the user has made an error must still refuse the patch.
-pub(super) fn check_raised(patch: &Patch<'_>, assessed: &mut Assessment, grading: Grading<'_>) {
+pub(crate) fn check_raised(patch: &Patch<'_>, assessed: &mut Assessment, grading: Grading<'_>) {
     if !grading.raise.is_empty() {
         let problems = check(patch, assessed);
         assessed.diagnostics.extend(
@@ -41,7 +41,7 @@ pub(super) fn check_raised(patch: &Patch<'_>, assessed: &mut Assessment, grading
     }
 }
 
-pub(super) fn check(patch: &Patch<'_>, assessed: &Assessment) -> Vec<Diagnostic> {
+pub(crate) fn check(patch: &Patch<'_>, assessed: &Assessment) -> Vec<Diagnostic> {
     let mut problems = Vec::new();
     let changes = assessed.outcome.as_ref().map(|outcome| &outcome.changes);
     let gains_blanks =

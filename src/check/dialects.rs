@@ -10,7 +10,7 @@ use bstr::ByteSlice;
 use std::collections::BTreeMap;
 
 /// A warning if either would not produce `intended`.
-pub(super) fn compare(
+pub(crate) fn compare(
     patch: &Patch<'_>,
     tree: &dyn Tree,
     intended: &[Replacement],

@@ -4,8 +4,8 @@ use super::flags::{Output, Reading, Writing};
 use super::merging::Merging;
 use super::selecting::Selecting;
 use super::{Exit, io};
-use crate::check::{history, series};
 use crate::logs::Source;
+use crate::pipeline::{self, series};
 use crate::{Repositories, Tree};
 use std::io::{BufReader, Read};
 use std::path::PathBuf;
@@ -54,7 +54,7 @@ pub(super) fn run(args: &Args) -> Exit {
             "`--series` writes a mailbox, so it needs `--to unified`".into(),
         ));
     }
-    let (input, settings) = (args.patch.as_deref(), options.checking());
+    let (input, settings) = (args.patch.as_deref(), options.settings());
     let (mut file, mut text) = (io::open(input)?, Vec::new());
     let unreadable = || io::Trouble::about(format!("cannot read {}", io::name(input)));
     Read::by_ref(&mut file)
@@ -71,7 +71,7 @@ pub(super) fn run(args: &Args) -> Exit {
     let tree = tree.as_deref().map(|tree| tree as &dyn Tree);
     let patch = if let Some(source) = source {
         // A log may be far larger than the files that it edits, so it is never held whole.
-        let replayed = history::replay(
+        let replayed = pipeline::input::replay(
             &mut BufReader::new(text.as_slice().chain(file)),
             source,
             tree,
@@ -95,7 +95,7 @@ pub(super) fn run(args: &Args) -> Exit {
         _ if args.series => crate::series(&patch, tree, &options),
         Ok(format) => crate::convert(&patch, tree, format, &options),
         Err(_) => {
-            let patch = history::prepared(&patch, tree, &settings);
+            let patch = pipeline::input::prepared(&patch, tree, &settings);
             let mut json = serde_json::to_vec_pretty(&patch)
                 .map_err(io::Trouble::about("cannot write JSON"))?;
             json.push(b'\n');

@@ -78,7 +78,7 @@ pub(super) fn run(args: &Args, arguments: &[OsString]) -> Exit {
             .or_else(io::project_folder)
             .unwrap_or_else(repository),
     )?;
-    let report = hook::judge(&payload, &tree, &options.checking())
+    let report = hook::judge(&payload, &tree, &options.settings())
         .map_err(|problem| Trouble(problem.message))?;
     if report.ok {
         return Ok(0);

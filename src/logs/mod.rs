@@ -6,8 +6,8 @@
 //!
 //! That diff is then planned, judged and converted like any other patch.
 
+mod actions;
 mod agents;
-mod commands;
 mod copies;
 mod entries;
 mod event;

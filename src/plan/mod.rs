@@ -63,6 +63,8 @@ pub(crate) trait Gate: Sync {
     fn objections(&self, path: &[u8], access: Access) -> Vec<Diagnostic>;
     /// The error for a path whose file may not even be read.
     fn out_of_bounds(&self, path: &[u8]) -> Option<Diagnostic>;
+    /// Whether no file in a folder may be read, so that even its name is kept back.
+    fn hides_folder(&self, path: &[u8]) -> bool;
 }
 
 /// All that a patch would do. Previews, conversions and writes read the same plan, so they cannot disagree.

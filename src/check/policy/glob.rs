@@ -187,6 +187,17 @@ impl Glob {
         Ok(())
     }
 
+    /// Whether a path below `folder` could match. `src/*.py` matches nothing below `docs`.
+    pub fn may_match_below(&self, folder: &[u8]) -> bool {
+        self.readings.iter().any(|(matcher, _)| {
+            let is_literal = |name: &&str| !name.contains(['*', '?', '[', '{', '\\']);
+            let leading = matcher.glob().glob().split('/').take_while(is_literal);
+            leading
+                .zip(path::names(folder))
+                .all(|(ours, theirs)| ours.as_bytes() == theirs)
+        })
+    }
+
     pub fn matches(&self, path: &[u8]) -> bool {
         let respelled = (self.purpose == Purpose::Forbid).then(|| folded(path));
         let path = respelled.as_ref().map_or(path, String::as_bytes);

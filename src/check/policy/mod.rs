@@ -1,10 +1,12 @@
 //! What a patch may change.
 
+mod bounds;
 mod content;
 mod glob;
 mod kinds;
 mod selection;
 
+pub(crate) use bounds::Bounds;
 pub use glob::PolicyError;
 pub(crate) use glob::Root;
 pub use selection::Selection;
@@ -306,5 +308,12 @@ impl Gate for Policy {
         } else {
             None
         }
+    }
+
+    /// A folder that is not allowed itself may hold files that are.
+    fn hides_folder(&self, path: &[u8]) -> bool {
+        let allow = &self.patterns().allow;
+        self.denies(path)
+            || (!allow.is_empty() && !allow.iter().any(|glob| glob.may_match_below(path)))
     }
 }

@@ -5,7 +5,6 @@ mod parsers;
 
 pub use checker::Checker;
 
-use super::Settings;
 use crate::patch::{Mode, Patch};
 use crate::plan::{Change, Outcome};
 use crate::report::{Code, Diagnostic, Nearest};
@@ -17,10 +16,11 @@ use parsers::Fault;
 /// A larger file is data or generated, and is not parsed.
 const MOST_BYTES: usize = 4 << 20;
 
-pub(super) fn check(
+pub(crate) fn check(
     patch: &Patch<'_>,
     outcome: &Outcome,
-    settings: &Settings<'_>,
+    checkers: &[Checker],
+    encoding: Option<Encoding>,
 ) -> Vec<Diagnostic> {
     let mut problems = Vec::new();
     for change in outcome
@@ -28,13 +28,12 @@ pub(super) fn check(
         .iter()
         .filter(|change| change.modes().1.is_some_and(|mode| mode != Mode::Symlink))
     {
-        let by_checkers = settings
-            .checkers
+        let by_checkers = checkers
             .iter()
             .filter(|checker| checker.is_for(change.path()))
             .filter_map(|checker| by_checker(checker, change));
         problems.extend(
-            by_parser(change, settings.planning.encoding)
+            by_parser(change, encoding)
                 .into_iter()
                 .chain(by_checkers)
                 .map(|problem| problem.in_file(change.path())),

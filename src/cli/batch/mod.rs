@@ -6,7 +6,7 @@ mod rounds;
 use super::Exit;
 use super::flags::{Limiting, Reading};
 use super::io::{self, Trouble};
-use crate::check::batch::{self, Emit, Judge, Results, Select, Summary};
+use crate::pipeline::batch::{self, Emit, Judge, Results, Select, Summary};
 use crate::text::plural;
 use crate::{Options, Repositories, Tree};
 use input::Input;
@@ -93,7 +93,7 @@ pub(super) fn run(args: &Args) -> Exit {
     args.repos.as_deref().map(io::open_root).transpose()?;
     let (repositories, keep) = (Repositories::default(), args.kept_fields()?);
     let judge = Judge {
-        settings: options.checking(),
+        settings: options.settings(),
         // SWE-bench has the reference in `patch`, which must not be compared with itself.
         field: args
             .field

@@ -1,7 +1,7 @@
 //! Writes a core out as the file has it, which means placing its changes among the file's blank lines.
 
 use super::indent::Shift;
-use super::outline::{Core, Entry, Outline};
+use super::layout::{Core, Entry, Layout};
 use super::ranking::Fit;
 use super::rows::Rows;
 use crate::patch::{BodySyntax, Hunk, Line, LineKind};
@@ -57,14 +57,14 @@ impl<'g, 'p> Gap<'g, 'p> {
 
 /// The core as a hunk whose old lines are the file's, and the line at which that begins.
 pub(super) fn quote(
-    outline: &Outline<'_>,
+    layout: &Layout<'_>,
     core: &Core,
     first_row: usize,
     rows: &Rows<'_>,
     shape: &Shape<'_>,
     shift: &Shift,
 ) -> Option<(usize, Hunk<'static>)> {
-    let entries = &outline.entries[core.entries.clone()];
+    let entries = &layout.entries[core.entries.clone()];
     let changes_only_blanks = {
         let texts = |other| {
             shape
@@ -163,8 +163,8 @@ impl Quote<'_, '_> {
 }
 
 /// Whether the hunk has the file's blank lines, wherever its lines with text follow each other as the file's do.
-pub(super) fn agree(outline: &Outline<'_>, fit: &Fit, rows: &Rows<'_>, shape: &Shape<'_>) -> bool {
-    let index = |entry: usize| outline.entries[entry].index;
+pub(super) fn agree(layout: &Layout<'_>, fit: &Fit, rows: &Rows<'_>, shape: &Shape<'_>) -> bool {
+    let index = |entry: usize| layout.entries[entry].index;
     let inside = fit.pairs.windows(2).all(|pair| {
         let [(above, upper), (below, lower)] = [pair[0], pair[1]];
         let are_neighbours = below == above + 1 && lower == upper + 1;
@@ -173,7 +173,7 @@ pub(super) fn agree(outline: &Outline<'_>, fit: &Fit, rows: &Rows<'_>, shape: &S
                 == rows.blanks_above(lower).len()
     });
     let (last, row) = fit.pairs[fit.pairs.len() - 1];
-    let is_hunks_last = last + 1 == outline.entries.len();
+    let is_hunks_last = last + 1 == layout.entries.len();
     inside
         && (!is_hunks_last
             || count_old(&shape.lines[index(last) + 1..]) <= rows.blanks_above(row + 1).len())

@@ -1,8 +1,8 @@
 //! Signs that a line of context which fails at the best place is no mere mistake, so that the hunk must not be repaired.
 
 use super::evidence::Mistake;
+use super::layout::Layout;
 use super::names::defined_name;
-use super::outline::Outline;
 use super::ranking::Fit;
 use super::rows::{Rows, id_of};
 use crate::patch::LineKind;
@@ -24,7 +24,7 @@ const ENOUGH_UNIQUE_LINES: usize = 2;
 /// -    return 180     <- now only in `grill`
 /// ```
 pub(super) fn other_place(
-    outline: &Outline<'_>,
+    layout: &Layout<'_>,
     fit: &Fit,
     rows: &Rows<'_>,
     shape: &Shape<'_>,
@@ -39,7 +39,7 @@ pub(super) fn other_place(
     let vouches = |row: usize| row < rows.len() && !is_matched(row) && own.contains(&rows.id(row));
     // The other place would have this context too, if the hunk were about it.
     let is_unique_context = |&(entry, row): &(usize, usize)| {
-        let entry = &outline.entries[entry];
+        let entry = &layout.entries[entry];
         entry.is_context && entry.has_substance() && rows.with_id(rows.id(row), 0).nth(1).is_none()
     };
     if fit
@@ -53,7 +53,7 @@ pub(super) fn other_place(
     }
     let failing = fit
         .failed()
-        .map(|entry| &outline.entries[entry])
+        .map(|entry| &layout.entries[entry])
         .filter(|entry| entry.has_substance());
     let mut places = failing.flat_map(|entry| rows.with_id(entry.id, 0).take(MOST_PLACES));
     places
@@ -77,7 +77,7 @@ pub(super) fn names(text: &[u8]) -> impl Iterator<Item = &[u8]> {
 /// +    wait(deadline)
 /// ```
 pub(super) fn hides_a_change(
-    outline: &Outline<'_>,
+    layout: &Layout<'_>,
     fit: &Fit,
     shape: &Shape<'_>,
     mut is_in_file: impl FnMut(&[u8]) -> bool,
@@ -89,7 +89,7 @@ pub(super) fn hides_a_change(
         .flat_map(|line| names(line.text))
         .collect();
     fit.failed()
-        .flat_map(|entry| names(outline.entries[entry].text))
+        .flat_map(|entry| names(layout.entries[entry].text))
         .any(|name| added.contains(name) && !is_in_file(name))
 }
 
@@ -100,7 +100,7 @@ pub(super) fn hides_a_change(
 ///  def request(       <- the file has `def stream(`
 ///      method: str,
 /// ```
-pub(super) fn names_another_definition(outline: &Outline<'_>, fit: &Fit, rows: &Rows<'_>) -> bool {
+pub(super) fn names_another_definition(layout: &Layout<'_>, fit: &Fit, rows: &Rows<'_>) -> bool {
     const KEYWORDS: [&[u8]; 6] = [b"def", b"fn", b"func", b"function", b"class", b"struct"];
     let defined = |line| {
         names(line)
@@ -115,8 +115,8 @@ pub(super) fn names_another_definition(outline: &Outline<'_>, fit: &Fit, rows: &
             Mistake::Absent { entry, beside } => (entry, beside.saturating_sub(1)),
             Mistake::Skip { .. } => return false,
         };
-        let both = defined(outline.entries[entry].text).zip(defined(rows.text(row)));
-        entry < outline.cores[0].entries.start && both.is_some_and(|(ours, theirs)| ours != theirs)
+        let both = defined(layout.entries[entry].text).zip(defined(rows.text(row)));
+        entry < layout.cores[0].entries.start && both.is_some_and(|(ours, theirs)| ours != theirs)
     })
 }
 

@@ -1,6 +1,6 @@
 //! Lines up the context beyond the cores with the file, and lists its mistakes.
 
-use super::outline::Outline;
+use super::layout::Layout;
 use super::rows::Rows;
 use crate::place::index::depth;
 use crate::place::index::is_near_copy;
@@ -48,10 +48,10 @@ impl Evidence {
     }
 
     /// Whether the matched lines stand further left or right in the file than a lost prefix explains.
-    pub fn is_shifted(&self, outline: &Outline<'_>, rows: &Rows<'_>) -> bool {
+    pub fn is_shifted(&self, layout: &Layout<'_>, rows: &Rows<'_>) -> bool {
         self.pairs.iter().any(|&(entry, row)| {
             let (ours, theirs) = (
-                indentation(outline.entries[entry].text),
+                indentation(layout.entries[entry].text),
                 indentation(rows.text(row)),
             );
             ours != theirs && theirs.strip_prefix(b" ") != Some(ours)
@@ -66,11 +66,11 @@ pub(super) enum Side {
 }
 
 /// The context on one side of the hunk, walked outwards from the core's row `edge`.
-pub(super) fn outer(outline: &Outline<'_>, rows: &Rows<'_>, side: Side, edge: usize) -> Evidence {
+pub(super) fn outer(layout: &Layout<'_>, rows: &Rows<'_>, side: Side, edge: usize) -> Evidence {
     let entries: Vec<_> = match side {
-        Side::Above => (0..outline.cores[0].entries.start).rev().collect(),
+        Side::Above => (0..layout.cores[0].entries.start).rev().collect(),
         Side::Below => {
-            (outline.cores[outline.cores.len() - 1].entries.end..outline.entries.len()).collect()
+            (layout.cores[layout.cores.len() - 1].entries.end..layout.entries.len()).collect()
         }
     };
     let row_at = |distance: usize| match side {
@@ -78,25 +78,25 @@ pub(super) fn outer(outline: &Outline<'_>, rows: &Rows<'_>, side: Side, edge: us
         Side::Below => (edge + distance < rows.len()).then_some(edge + distance),
     };
     let edge_entry = match side {
-        Side::Above => outline.cores[0].entries.start,
-        Side::Below => outline.cores[outline.cores.len() - 1].entries.end - 1,
+        Side::Above => layout.cores[0].entries.start,
+        Side::Below => layout.cores[layout.cores.len() - 1].entries.end - 1,
     };
     // One column of difference is a lost prefix.
     let is_in_step = |entry: usize, row: usize| {
         let shift = |entry: usize, row: usize| {
-            depth(rows.text(row)) as isize - depth(outline.entries[entry].text) as isize
+            depth(rows.text(row)) as isize - depth(layout.entries[entry].text) as isize
         };
         shift(entry, row).abs_diff(shift(edge_entry, edge)) <= 1
     };
     let has_tabs = |entry: usize, row: usize| {
-        [outline.entries[entry].text, rows.text(row)]
+        [layout.entries[entry].text, rows.text(row)]
             .iter()
             .any(|text| indentation(text).contains(&b'\t'))
     };
     // A bare bracket, or a line further off, at another depth is a namesake and not the line itself.
     let is_same_line = |entry: usize, row: usize, is_adjacent: bool| {
-        let is_plainly_meant = is_adjacent && outline.entries[entry].has_substance();
-        rows.id(row) == outline.entries[entry].id
+        let is_plainly_meant = is_adjacent && layout.entries[entry].has_substance();
+        rows.id(row) == layout.entries[entry].id
             && (is_plainly_meant || is_in_step(entry, row) || has_tabs(entry, row))
     };
     let matches_at = |entry: usize, distance: usize| {
@@ -105,7 +105,7 @@ pub(super) fn outer(outline: &Outline<'_>, rows: &Rows<'_>, side: Side, edge: us
     // What lies past another copy of the core's edge is evidence for that copy.
     let further_match = |entry: usize, distance: usize| {
         let is_copy_of_edge = |row: usize| {
-            rows.id(row) == rows.id(edge) && outline.entries[edge_entry].has_substance()
+            rows.id(row) == rows.id(edge) && layout.entries[edge_entry].has_substance()
         };
         (distance..distance + REACH)
             .map_while(|further| Some((further, row_at(further)?)))
@@ -141,7 +141,7 @@ pub(super) fn outer(outline: &Outline<'_>, rows: &Rows<'_>, side: Side, edge: us
             evidence.pairs.push((entry, row));
             (distance, follows_absent) = (further + 1, false);
         } else if let Some(row) = row_at(distance)
-            && is_near_copy(outline.entries[entry].text, rows.text(row))
+            && is_near_copy(layout.entries[entry].text, rows.text(row))
         {
             evidence.mistake(Mistake::NearCopy { entry, row }, NEAR_COPY);
             (distance, follows_absent) = (distance + 1, false);
@@ -157,7 +157,7 @@ pub(super) fn outer(outline: &Outline<'_>, rows: &Rows<'_>, side: Side, edge: us
 /// The context between two cores, whose rows enclose `gap`. None of it may be absent: it could be a new line that
 /// lost its `+`. Adds its comparisons to `work`.
 pub(super) fn inner(
-    outline: &Outline<'_>,
+    layout: &Layout<'_>,
     rows: &Rows<'_>,
     mut entries: Range<usize>,
     mut gap: Range<usize>,
@@ -165,13 +165,13 @@ pub(super) fn inner(
 ) -> Option<Evidence> {
     *work += 1 + entries.len();
     let mut evidence = Evidence::default();
-    let is_same = |entry: usize, row: usize| outline.entries[entry].id == rows.id(row);
+    let is_same = |entry: usize, row: usize| layout.entries[entry].id == rows.id(row);
     let is_near =
-        |entry: usize, row: usize| is_near_copy(outline.entries[entry].text, rows.text(row));
+        |entry: usize, row: usize| is_near_copy(layout.entries[entry].text, rows.text(row));
     while !entries.is_empty() && entries.len() <= gap.len() {
         let (top, bottom) = ((entries.start, gap.start), (entries.end - 1, gap.end - 1));
         let further = || {
-            let row = rows.with_id(outline.entries[top.0].id, gap.start).next()?;
+            let row = rows.with_id(layout.entries[top.0].id, gap.start).next()?;
             (row + entries.len() <= gap.end).then_some(row)
         };
         if is_same(top.0, top.1) {

@@ -1,6 +1,6 @@
 //! How a hunk's indentation differs from the file's, and what that means for its `+` lines.
 
-use super::outline::Outline;
+use super::layout::Layout;
 use super::ranking::Fit;
 use super::rows::Rows;
 use crate::patch::{Line, LineKind};
@@ -60,11 +60,11 @@ struct Pair<'a> {
     is_context: bool,
 }
 
-fn pairs<'a>(outline: &Outline<'a>, fit: &Fit, rows: &Rows<'a>) -> Vec<Pair<'a>> {
+fn pairs<'a>(layout: &Layout<'a>, fit: &Fit, rows: &Rows<'a>) -> Vec<Pair<'a>> {
     let pair = |&(entry, row): &(usize, usize)| Pair {
-        ours: indentation(outline.entries[entry].text),
+        ours: indentation(layout.entries[entry].text),
         theirs: indentation(rows.text(row)),
-        is_context: outline.entries[entry].is_context,
+        is_context: layout.entries[entry].is_context,
     };
     fit.pairs.iter().map(pair).collect()
 }
@@ -125,12 +125,12 @@ fn reaches_into_string(shape: &Shape<'_>) -> bool {
 impl Shift {
     /// Fails with the first line that differs: in the file, and among the hunk's old lines.
     pub fn between(
-        outline: &Outline<'_>,
+        layout: &Layout<'_>,
         fit: &Fit,
         rows: &Rows<'_>,
         shape: &Shape<'_>,
     ) -> Result<Self, (usize, usize)> {
-        let pairs = pairs(outline, fit, rows);
+        let pairs = pairs(layout, fit, rows);
         let Some(first) = pairs.iter().position(|pair| pair.ours != pair.theirs) else {
             return Ok(Shift::default());
         };
@@ -140,7 +140,7 @@ impl Shift {
             .filter(|line| line.kind == LineKind::Added && !is_blank(line.text));
         let added: Vec<_> = added.map(|line| indentation(line.text)).collect();
         let (entry, row) = fit.pairs[first];
-        let mismatch = (rows.line(row), outline.old_offset(entry, shape));
+        let mismatch = (rows.line(row), layout.old_offset(entry, shape));
 
         let lost_prefix =
             |pair: &Pair<'_>| pair.is_context && pair.theirs.strip_prefix(b" ") == Some(pair.ours);
@@ -171,7 +171,7 @@ impl Shift {
         }
 
         Shift::explaining(&pairs, &added)
-            .or_else(|| Shift::without_an_edge(outline, fit, &pairs, &added, shape))
+            .or_else(|| Shift::without_an_edge(layout, fit, &pairs, &added, shape))
             .filter(|shift| {
                 !shift.has_step()
                     || !(may_be_placed_already(&pairs, shape) || reaches_into_string(shape))
@@ -239,7 +239,7 @@ impl Shift {
 
     /// Only the hunk's first or last line stands at another depth, as when it was copied from its first word on.
     fn without_an_edge(
-        outline: &Outline<'_>,
+        layout: &Layout<'_>,
         fit: &Fit,
         pairs: &[Pair<'_>],
         added: &[&[u8]],
@@ -248,7 +248,7 @@ impl Shift {
         let last = pairs.len() - 1;
         let (top, bottom) = (
             fit.pairs[0].0 == 0,
-            fit.pairs[last].0 + 1 == outline.entries.len(),
+            fit.pairs[last].0 + 1 == layout.entries.len(),
         );
         let new_side: Vec<_> = shape
             .without(LineKind::Removed)
@@ -322,9 +322,9 @@ impl Shift {
         }
     }
 
-    pub fn repair(&self, outline: &Outline<'_>, fit: &Fit, rows: &Rows<'_>) -> Option<Repair> {
+    pub fn repair(&self, layout: &Layout<'_>, fit: &Fit, rows: &Rows<'_>) -> Option<Repair> {
         let texts =
-            |&(entry, row): &(usize, usize)| (outline.entries[entry].text, rows.text(row), row);
+            |&(entry, row): &(usize, usize)| (layout.entries[entry].text, rows.text(row), row);
         let (ours, theirs, row) = fit
             .pairs
             .iter()

@@ -8,8 +8,8 @@ mod blanks;
 mod elsewhere;
 mod evidence;
 mod indent;
+mod layout;
 mod names;
-mod outline;
 mod ranking;
 pub(super) mod readings;
 mod rows;
@@ -26,8 +26,8 @@ use bstr::ByteSlice;
 use evidence::Mistake;
 use foldhash::HashSet;
 use indent::Shift;
+use layout::Layout;
 use names::Anchors;
-use outline::Outline;
 use ranking::{Fit, Ranker};
 use rows::Rows;
 
@@ -135,10 +135,10 @@ impl<'f> Repairer<'f> {
             budget: &mut self.budget,
         };
 
-        let outline = Outline::new(task.hunk, shape, LineKind::Removed).ok_or(None)?;
-        let ranking = ranker.rank(&outline).ok_or(None)?;
+        let layout = Layout::new(task.hunk, shape, LineKind::Removed).ok_or(None)?;
+        let ranking = ranker.rank(&layout).ok_or(None)?;
         let fit = ranking.best;
-        if !fit.is_convincing(&outline, &anchors) && !fit.has_unique_change(&outline, rows) {
+        if !fit.is_convincing(&layout, &anchors) && !fit.has_unique_change(&layout, rows) {
             return Err(None);
         }
         let lines = fit.lines(rows);
@@ -149,15 +149,13 @@ impl<'f> Repairer<'f> {
             let places = ranking.rivals.iter().map(|&row| rows.line(row));
             return Err(Some(Miss::Tie(Tie::new(Cause::Mistakes, places))));
         }
-        if let Some(duplicate) =
-            changed_duplicate(&mut ranker, &outline, shape, &fit).ok_or(None)?
-        {
+        if let Some(duplicate) = changed_duplicate(&mut ranker, &layout, shape, &fit).ok_or(None)? {
             return Err(Some(Miss::Tie(Tie::new(
                 Cause::ChangedDuplicate,
                 [lines.start, duplicate],
             ))));
         }
-        if let Some(other) = elsewhere::other_place(&outline, &fit, rows, shape) {
+        if let Some(other) = elsewhere::other_place(&layout, &fit, rows, shape) {
             return Err(Some(Miss::Tie(Tie::new(
                 Cause::ChangedDuplicate,
                 [lines.start, other],
@@ -171,31 +169,31 @@ impl<'f> Repairer<'f> {
         if elsewhere::skips_its_own_result(&fit, rows, shape) {
             return Err(Some(Miss::Applied { at: lines.start }));
         }
-        if elsewhere::names_another_definition(&outline, &fit, rows)
-            || elsewhere::hides_a_change(&outline, &fit, shape, is_in_file)
+        if elsewhere::names_another_definition(&layout, &fit, rows)
+            || elsewhere::hides_a_change(&layout, &fit, shape, is_in_file)
         {
             return Err(None);
         }
-        let shift = Shift::between(&outline, &fit, rows, shape).map_err(|(line, offset)| {
+        let shift = Shift::between(&layout, &fit, rows, shape).map_err(|(line, offset)| {
             line.checked_sub(offset)
                 .map(|at| Miss::Indentation { at, offset })
         })?;
         let rewrites = |&&(entry, row): &&(usize, usize)| {
-            let (ours, theirs) = (&outline.entries[entry], rows.text(row));
+            let (ours, theirs) = (&layout.entries[entry], rows.text(row));
             !ours.is_context
                 && trim(ours.text) != trim(theirs)
                 && doubts::rewrites_characters(ours.text, theirs, shape)
         };
         if let Some(&(entry, row)) = fit.pairs.iter().find(rewrites) {
-            let offset = outline.old_offset(entry, shape);
+            let offset = layout.old_offset(entry, shape);
             return Err(rows
                 .line(row)
                 .checked_sub(offset)
                 .map(|at| Miss::Characters { at, offset }));
         }
         let mut parts = Vec::with_capacity(fit.cores.len());
-        for (core, &row) in outline.cores.iter().zip(&fit.cores) {
-            let (at, part) = blanks::quote(&outline, core, row, rows, shape, &shift).ok_or(None)?;
+        for (core, &row) in layout.cores.iter().zip(&fit.cores) {
+            let (at, part) = blanks::quote(&layout, core, row, rows, shape, &shift).ok_or(None)?;
             if task.earlier.clashes(&Shape::new(&part, false), at) {
                 return Err(Some(Miss::Overlap { at }));
             }
@@ -209,10 +207,10 @@ impl<'f> Repairer<'f> {
         repairs.extend(
             fit.mistakes
                 .iter()
-                .map(|mistake| describe(mistake, &outline, rows)),
+                .map(|mistake| describe(mistake, &layout, rows)),
         );
-        repairs.extend(shift.repair(&outline, &fit, rows));
-        if repairs.is_empty() || !blanks::agree(&outline, &fit, rows, shape) {
+        repairs.extend(shift.repair(&layout, &fit, rows));
+        if repairs.is_empty() || !blanks::agree(&layout, &fit, rows, shape) {
             repairs.push(Repair::new(RepairKind::BlankLines, lines.start, None, None));
         }
         let mut remarks: Vec<_> = repairs.into_iter().map(Remark::Repaired).collect();
@@ -236,19 +234,19 @@ fn result_that_fits_as_well(
     shape: &Shape<'_>,
     fit: &Fit,
 ) -> Option<usize> {
-    let outline = Outline::new(ranker.task.hunk, shape, LineKind::Added)?;
-    let result = ranker.rank(&outline)?.best;
+    let layout = Layout::new(ranker.task.hunk, shape, LineKind::Added)?;
+    let result = ranker.rank(&layout)?.best;
     let (ours, theirs) = (fit.lines(ranker.rows), result.lines(ranker.rows));
     // The result of a hunk that only trims its own edge, or changes white space, is always among its old lines.
     let is_part_of_match = ours.start <= theirs.start && theirs.end <= ours.end;
     let fits_as_well =
         result.failures() <= fit.failures() && result.mistakes.len() <= fit.mistakes.len();
-    (fits_as_well && !is_part_of_match && result.is_convincing(&outline, ranker.anchors))
+    (fits_as_well && !is_part_of_match && result.is_convincing(&layout, ranker.anchors))
         .then_some(theirs.start)
 }
 
-fn describe(mistake: &Mistake, outline: &Outline<'_>, rows: &Rows<'_>) -> Repair {
-    let quoted = |entry: usize| Some(outline.entries[entry].text);
+fn describe(mistake: &Mistake, layout: &Layout<'_>, rows: &Rows<'_>) -> Repair {
+    let quoted = |entry: usize| Some(layout.entries[entry].text);
     match *mistake {
         Mistake::NearCopy { entry, row } => Repair::new(
             RepairKind::NearCopy,
@@ -274,18 +272,18 @@ fn describe(mistake: &Mistake, outline: &Outline<'_>, rows: &Rows<'_>) -> Repair
 /// Another place that fits all but one line: it may be the target, changed since. `None` if the budget ran out.
 fn changed_duplicate(
     ranker: &mut Ranker<'_, '_, '_>,
-    outline: &Outline<'_>,
+    layout: &Layout<'_>,
     shape: &Shape<'_>,
     fit: &Fit,
 ) -> Option<Option<usize>> {
     if !fit.mistakes.is_empty() {
-        return ranker.changed_duplicate(outline, fit);
+        return ranker.changed_duplicate(layout, fit);
     }
     // A place with no mistake in its text yields only to a duplicate that has none in its white space.
     let start = ranker
         .rows
         .line(fit.cores[0])
-        .saturating_sub(outline.old_lines_above_first_core);
+        .saturating_sub(layout.old_lines_above_first_core);
     let duplicate = doubts::changed_duplicate(ranker.search, &shape.old, start);
     Some(duplicate.filter(|&duplicate| {
         ranker

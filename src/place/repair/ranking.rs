@@ -1,8 +1,8 @@
 //! Finds the cheapest way to lay a hunk's cores in the file, and the ways that are nearly as cheap.
 
 use super::evidence::{self, Evidence, LINE, Mistake, Side};
+use super::layout::{Core, Entry, Layout};
 use super::names::Anchors;
-use super::outline::{Core, Entry, Outline};
 use super::rows::Rows;
 use crate::place::choose::doubts::may_have_changed;
 use crate::place::index::FileSearch;
@@ -41,15 +41,15 @@ impl Fit {
     }
 
     /// One line is evidence enough if only its white space differs, and no other line of the file has its text.
-    pub fn has_unique_change(&self, outline: &Outline<'_>, rows: &Rows<'_>) -> bool {
+    pub fn has_unique_change(&self, layout: &Layout<'_>, rows: &Rows<'_>) -> bool {
         let is_unique =
             |entry: &Entry<'_>| entry.has_substance() && rows.with_id(entry.id, 0).nth(1).is_none();
-        self.mistakes.is_empty() && outline.entries.iter().any(is_unique)
+        self.mistakes.is_empty() && layout.entries.iter().any(is_unique)
     }
 
     /// Whether at most a quarter of the lines fail, and two lines of substance match. An anchor counts as one.
-    pub fn is_convincing(&self, outline: &Outline<'_>, anchors: &Anchors<'_>) -> bool {
-        let entries = &outline.entries;
+    pub fn is_convincing(&self, layout: &Layout<'_>, anchors: &Anchors<'_>) -> bool {
+        let entries = &layout.entries;
         let substantial = self
             .pairs
             .iter()
@@ -101,9 +101,9 @@ impl Ranker<'_, '_, '_> {
     }
 
     /// `None` if some core is not in the file, or the budget ran out.
-    pub fn rank(&mut self, outline: &Outline<'_>) -> Option<Ranking> {
-        let mut places: Vec<_> = (0..outline.cores.len())
-            .map(|core| self.places(outline, core))
+    pub fn rank(&mut self, layout: &Layout<'_>) -> Option<Ranking> {
+        let mut places: Vec<_> = (0..layout.cores.len())
+            .map(|core| self.places(layout, core))
             .collect::<Option<_>>()?;
         let last = places.len() - 1;
         places[0]
@@ -115,7 +115,7 @@ impl Ranker<'_, '_, '_> {
 
         let mut links = Vec::with_capacity(last);
         for core in 0..last {
-            links.push(self.links(outline, core, &places[core], &places[core + 1])?);
+            links.push(self.links(layout, core, &places[core], &places[core + 1])?);
             for &(upper, lower, cost) in &links[core] {
                 let Some((above, _)) = places[core][upper].above else {
                     continue;
@@ -161,15 +161,15 @@ impl Ranker<'_, '_, '_> {
             .find(|close| close.len() > 1)
             .unwrap_or_default();
         Some(Ranking {
-            best: self.fit(outline, cores)?,
+            best: self.fit(layout, cores)?,
             rivals,
         })
     }
 
     /// The first line of another place that has all the hunk's lines with text in a row, but for one line of a core.
     /// The outer `None` means that the budget ran out.
-    pub fn changed_duplicate(&mut self, outline: &Outline<'_>, fit: &Fit) -> Option<Option<usize>> {
-        let (rows, entries) = (self.rows, &outline.entries);
+    pub fn changed_duplicate(&mut self, layout: &Layout<'_>, fit: &Fit) -> Option<Option<usize>> {
+        let (rows, entries) = (self.rows, &layout.entries);
         // With only one line wrong, one of the two rarest is right.
         let mut probes: Vec<_> = (0..entries.len()).collect();
         probes.sort_by_cached_key(|&entry| rows.count(entries[entry].id));
@@ -178,7 +178,7 @@ impl Ranker<'_, '_, '_> {
                 .with_id(entries[probe].id, probe)
                 .map(|row| row - probe)
             {
-                let mut cores = outline.cores.iter().zip(&fit.cores);
+                let mut cores = layout.cores.iter().zip(&fit.cores);
                 let is_own_place = cores.all(|(core, &row)| start + core.entries.start == row);
                 if is_own_place || start + entries.len() > rows.len() {
                     continue;
@@ -194,9 +194,9 @@ impl Ranker<'_, '_, '_> {
                     may_have_changed(entries[entry].text, rows.text(start + entry), entries.len());
                 let (top, core) = (
                     rows.line(start),
-                    rows.line(start + outline.cores[0].entries.start),
+                    rows.line(start + layout.cores[0].entries.start),
                 );
-                let is_in_core = outline
+                let is_in_core = layout
                     .cores
                     .iter()
                     .any(|core| core.entries.contains(&entry));
@@ -209,9 +209,9 @@ impl Ranker<'_, '_, '_> {
     }
 
     /// Every place where a core stands word for word, in the scope of the anchors.
-    fn places(&mut self, outline: &Outline<'_>, number: usize) -> Option<Vec<Place>> {
-        let (rows, core) = (self.rows, &outline.cores[number]);
-        let ids: Vec<_> = outline.entries[core.entries.clone()]
+    fn places(&mut self, layout: &Layout<'_>, number: usize) -> Option<Vec<Place>> {
+        let (rows, core) = (self.rows, &layout.cores[number]);
+        let ids: Vec<_> = layout.entries[core.entries.clone()]
             .iter()
             .map(|entry| entry.id)
             .collect();
@@ -235,7 +235,7 @@ impl Ranker<'_, '_, '_> {
 
         let mut places = Vec::new();
         for row in starts {
-            let evidence = self.own_evidence(outline, number, row);
+            let evidence = self.own_evidence(layout, number, row);
             self.spend(evidence.work)?;
             let matched = || evidence.pairs.iter().map(|pair| pair.1);
             let bottom = matched().max()?;
@@ -245,16 +245,15 @@ impl Ranker<'_, '_, '_> {
                 .iter()
                 .any(|mistake| matches!(mistake, Mistake::Skip { first } if *first < row));
             let top = rows.line(if has_skip { row } else { matched().min()? });
-            let is_last = number + 1 == outline.cores.len();
+            let is_last = number + 1 == layout.cores.len();
             let misses_end = is_last && self.task.hunk.end_of_file && bottom + 1 < rows.len();
             let is_in_scope = number > 0 || self.anchors.admit(self.search, top, rows.line(row));
             if is_in_scope && !misses_end {
                 let is_out_of_order = rows.line(row + ids.len() - 1) < self.task.earlier.cursor;
-                let is_shifted = evidence.is_shifted(outline, rows);
+                let is_shifted = evidence.is_shifted(layout, rows);
                 let is_off_stated_line = number == 0
                     && self.task.expected_line().is_some_and(|expected| {
-                        expected.saturating_add(outline.old_lines_above_first_core)
-                            != rows.line(row)
+                        expected.saturating_add(layout.old_lines_above_first_core) != rows.line(row)
                     });
                 let cost = evidence.cost
                     + LINE * (usize::from(is_out_of_order) + usize::from(is_shifted))
@@ -271,8 +270,8 @@ impl Ranker<'_, '_, '_> {
     }
 
     /// A core at `row`, with the outer context on whichever side it has any.
-    fn own_evidence(&self, outline: &Outline<'_>, number: usize, row: usize) -> Evidence {
-        let entries = outline.cores[number].entries.clone();
+    fn own_evidence(&self, layout: &Layout<'_>, number: usize, row: usize) -> Evidence {
+        let entries = layout.cores[number].entries.clone();
         let last_row = row + entries.len() - 1;
         let mut evidence = Evidence {
             work: entries.len(),
@@ -280,10 +279,10 @@ impl Ranker<'_, '_, '_> {
             ..Evidence::default()
         };
         if number == 0 {
-            evidence.extend(evidence::outer(outline, self.rows, Side::Above, row));
+            evidence.extend(evidence::outer(layout, self.rows, Side::Above, row));
         }
-        if number + 1 == outline.cores.len() {
-            evidence.extend(evidence::outer(outline, self.rows, Side::Below, last_row));
+        if number + 1 == layout.cores.len() {
+            evidence.extend(evidence::outer(layout, self.rows, Side::Below, last_row));
         }
         evidence
     }
@@ -291,7 +290,7 @@ impl Ranker<'_, '_, '_> {
     /// For a core and the next, each pair of places that the context between them allows, with its cost.
     fn links(
         &mut self,
-        outline: &Outline<'_>,
+        layout: &Layout<'_>,
         core: usize,
         uppers: &[Place],
         lowers: &[Place],
@@ -300,7 +299,7 @@ impl Ranker<'_, '_, '_> {
         for (upper, above) in uppers.iter().enumerate() {
             let mut work = 1;
             for (lower, below) in lowers.iter().enumerate() {
-                let between = self.between(outline, core, above.row, below.row, &mut work);
+                let between = self.between(layout, core, above.row, below.row, &mut work);
                 links.extend(between.map(|evidence| (upper, lower, evidence.cost)));
             }
             self.spend(work)?;
@@ -310,14 +309,14 @@ impl Ranker<'_, '_, '_> {
 
     fn between(
         &self,
-        outline: &Outline<'_>,
+        layout: &Layout<'_>,
         core: usize,
         upper: usize,
         lower: usize,
         work: &mut usize,
     ) -> Option<Evidence> {
         let [Core { entries: above, .. }, Core { entries: below, .. }] =
-            &outline.cores[core..core + 2]
+            &layout.cores[core..core + 2]
         else {
             return None;
         };
@@ -326,20 +325,20 @@ impl Ranker<'_, '_, '_> {
         if gap.start > gap.end {
             return None;
         }
-        evidence::inner(outline, self.rows, above.end..below.start, gap, work)
+        evidence::inner(layout, self.rows, above.end..below.start, gap, work)
     }
 
-    fn fit(&self, outline: &Outline<'_>, cores: Vec<usize>) -> Option<Fit> {
+    fn fit(&self, layout: &Layout<'_>, cores: Vec<usize>) -> Option<Fit> {
         let mut all = Evidence::default();
         for (number, &row) in cores.iter().enumerate() {
-            all.extend(self.own_evidence(outline, number, row));
+            all.extend(self.own_evidence(layout, number, row));
             if let Some(&next) = cores.get(number + 1) {
-                all.extend(self.between(outline, number, row, next, &mut 0)?);
+                all.extend(self.between(layout, number, row, next, &mut 0)?);
             }
         }
         all.pairs.sort_unstable();
         let is_true =
-            |&(entry, row): &(usize, usize)| self.rows.has_text(row, outline.entries[entry].text);
+            |&(entry, row): &(usize, usize)| self.rows.has_text(row, layout.entries[entry].text);
         all.pairs.iter().all(is_true).then_some(Fit {
             cores,
             pairs: all.pairs,

@@ -24,7 +24,7 @@ pub(crate) fn fix(
     };
     let patch = guessed.as_ref().unwrap_or(patch);
     let mut assessed = super::assess(patch, tree, settings);
-    super::content::check_raised(patch, &mut assessed, settings.grading);
+    crate::check::content::check_raised(patch, &mut assessed, settings.grading);
     // What the rewriting repairs is no longer a fault, even under `strict`.
     let is_repaired = |code| {
         code == Code::HunkCountMismatch

@@ -1,6 +1,6 @@
 //! A session as a mailbox, with one patch for each call.
 
-use super::{Settings, history};
+use super::{Settings, input};
 use crate::convert::{self, Rewrite};
 use crate::logs::{LoggedCall, Replayed, Source};
 use crate::patch::Patch;
@@ -63,13 +63,13 @@ pub(crate) fn series(
         .and_then(|log| Some((log, Source::of(log)?)))
     {
         return of_log(
-            history::replay(&mut log, source, tree, settings, true),
+            input::replay(&mut log, source, tree, settings, true),
             tree,
             settings,
         );
     }
     let tree = tree.ok_or_else(|| needs_files("only a log holds the files that a series needs"))?;
-    let patch = &*history::prepared(patch, Some(tree), settings);
+    let patch = &*input::prepared(patch, Some(tree), settings);
     let report = super::plan(patch, tree, settings)?.report;
     let (mut state, mut mails) = (Layered::new(tree), Vec::new());
     let call_of = |file: &crate::patch::FilePatch<'_>| {

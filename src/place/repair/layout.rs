@@ -30,13 +30,13 @@ pub(super) struct Core {
     pub lines: Range<usize>,
 }
 
-pub(super) struct Outline<'p> {
+pub(super) struct Layout<'p> {
     pub entries: Vec<Entry<'p>>,
     pub cores: Vec<Core>,
     pub old_lines_above_first_core: usize,
 }
 
-impl<'p> Outline<'p> {
+impl<'p> Layout<'p> {
     /// The side that has the lines of kind `side`. `None` if it has no text, or the hunk no change.
     pub fn new(hunk: &Hunk<'_>, shape: &Shape<'p>, side: LineKind) -> Option<Self> {
         let (mut entries, mut cores) = (Vec::<Entry<'p>>::new(), Vec::<Core>::new());

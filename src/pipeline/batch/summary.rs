@@ -1,6 +1,6 @@
 //! The tally behind `batch --summary`.
 
-use crate::check::compare::Comparison;
+use crate::pipeline::compare::Comparison;
 use crate::report::{Code, Report};
 use std::fmt;
 

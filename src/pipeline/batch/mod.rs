@@ -9,7 +9,7 @@ pub(crate) use summary::Summary;
 
 use super::Settings;
 use super::compare::{Comparison, compare};
-use super::policy::{Policy, PolicyFile};
+use crate::check::policy::{Policy, PolicyFile};
 use crate::patch::{Patch, Text};
 use crate::reply;
 use crate::report::{Code, Diagnostic, Format, Report};
@@ -332,7 +332,7 @@ impl Judge<'_> {
         settings.planning.base = base.as_ref().map(|base| base as _);
         let own_tree = self.own_tree(record, root.is_some())?;
         let tree = own_tree.as_deref().or(root);
-        let patch = super::history::read(reply, &settings);
+        let patch = super::input::read(reply, &settings);
         let reference = self
             .against
             .map(|field| reference(line, field))
@@ -348,7 +348,7 @@ impl Judge<'_> {
         let against = reference.map(|text| {
             compare(
                 &patch,
-                &super::history::read(text.as_bytes(), &any_format),
+                &super::input::read(text.as_bytes(), &any_format),
                 tree,
                 &settings,
             )
@@ -363,7 +363,7 @@ impl Judge<'_> {
         let mut report = super::lint(patch, tree, settings);
         let rewrite = self.emit.map(|emit| match emit {
             Emit::Fixed => super::fix(
-                &super::history::prepared(patch, tree, settings),
+                &super::input::prepared(patch, tree, settings),
                 tree,
                 settings,
             ),

@@ -1,6 +1,6 @@
 //! How close a patch comes to a reference patch.
 
-use super::{Settings, assess, history};
+use super::{Settings, assess, input};
 use crate::patch::{Hunk, LineKind, Patch};
 use crate::place::changed_lines;
 use crate::plan::Resolver;
@@ -35,7 +35,7 @@ struct Effect {
 
 impl Effect {
     fn of(patch: &Patch<'_>, tree: Option<&dyn Tree>, settings: &Settings<'_>) -> Self {
-        let (patch, mut effect) = (&*history::prepared(patch, tree, settings), Self::default());
+        let (patch, mut effect) = (&*input::prepared(patch, tree, settings), Self::default());
         let assessed = assess(patch, tree, settings);
         let is_in_doubt = assessed
             .diagnostics

@@ -1,6 +1,6 @@
-//! What comes before judging: a log is replayed, and the files that the user does not want are left out.
+//! The first step: a log is replayed, and the files that the user does not want are left out.
 
-use super::{Bounds, Settings};
+use super::Settings;
 use crate::logs::{self, Replayed, Source};
 use crate::patch::Patch;
 use crate::reply;
@@ -45,7 +45,7 @@ pub(crate) fn replay(
     lists_calls: bool,
 ) -> Replayed {
     // A bad glob is reported when the result is judged.
-    let bounds = Bounds::of(tree, settings).ok();
+    let bounds = settings.bounds(tree).ok();
     let replaying = logs::Settings {
         reading: settings.reading,
         planning: crate::plan::Settings {
