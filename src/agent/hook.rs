@@ -58,11 +58,7 @@ pub(crate) fn judge(payload: &[u8], tree: &dyn Tree, settings: &Settings<'_>) ->
     {
         guard.unreadable(problem);
     }
-    patch.files.retain_mut(|file| {
-        file.names_mut()
-            .all(|name| guard.inside(name).map(|path| *name = path.into()).is_some())
-    });
-    patch.envelopes.clear();
+    patch.rename_files(|name| guard.inside(name));
     let mut report = pipeline::lint(&patch, Some(tree), settings);
     report
         .diagnostics

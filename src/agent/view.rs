@@ -1,17 +1,16 @@
 //! What a model is shown of the files: numbered lines, a folder's names, and the lines that it has changed.
 
 use super::memory::Memory;
-use crate::check::policy::Bounds;
 use crate::pipeline::Settings;
-use crate::plan::{self, Change, Entry, Gate};
+use crate::plan::{self, Change, Guarded};
 use crate::reply::call::Arguments;
 use crate::reply::calls::PATH;
 use crate::reply::raw::Read;
 use crate::report::{Code, Diagnostic};
 use crate::text::diff::{self, Edit};
 use crate::text::encoding::Encoding;
-use crate::text::{FileLines, is_binary, path, plural, printable, without_bom};
-use crate::tree::{Kind, Tree};
+use crate::text::{FileLines, is_binary, plural, printable, without_bom};
+use crate::tree::Tree;
 use bstr::ByteSlice;
 
 const MOST_LINES: usize = 2000;
@@ -82,16 +81,13 @@ pub(super) fn view(
         .ok_or_else(|| bad_call("the call names no file"))?
         .replace("\\", "/");
     let bounds = settings.bounds(Some(tree))?;
-    let (path, file) = match plan::look_up(
-        &written,
-        tree,
-        &plan::Settings {
-            gate: Some(&bounds),
-            ..settings.planning
-        },
-    )? {
-        (path, Entry::File(file)) => (path, file),
-        (path, Entry::Folder) => return listing(&path, tree, &bounds),
+    let planning = plan::Settings {
+        gate: bounds.gate(),
+        ..settings.planning
+    };
+    let (path, file) = match plan::look_up(&written, tree, &planning)? {
+        (path, Some(file)) => (path, file),
+        (path, None) => return listing(&path, Guarded::new(tree, &planning)),
     };
     let text = Encoding::readable(file.content(), settings.planning.encoding);
     if is_binary(&text) {
@@ -121,24 +117,11 @@ pub(super) fn view(
     Ok(out)
 }
 
-fn listing(folder: &[u8], tree: &dyn Tree, bounds: &Bounds<'_>) -> Read<String> {
-    let mut names = tree
-        .list(folder)
-        .map_err(|error| plan::unreadable(folder, &error, 0))?;
-    names.sort();
-    let entry = |name: &Vec<u8>| {
-        let path = path::join(folder, name);
-        let is_folder = matches!(tree.kind(&path), Ok(Kind::Folder));
-        // A folder that is not allowed itself may hold files that are.
-        let is_shown = if is_folder {
-            !bounds.policy.denies(&path)
-        } else {
-            bounds.out_of_bounds(&path).is_none()
-        };
-        (is_shown && name != b".git")
-            .then(|| format!("{}{}\n", printable(&path), if is_folder { "/" } else { "" }))
+fn listing(folder: &[u8], files: Guarded<'_>) -> Read<String> {
+    let line = |(path, is_folder): (Vec<u8>, bool)| {
+        format!("{}{}\n", printable(&path), if is_folder { "/" } else { "" })
     };
-    let entries: Vec<_> = names.iter().filter_map(entry).collect();
+    let entries: Vec<_> = files.list(folder)?.into_iter().map(line).collect();
     Ok(entries[..entries.len().min(MOST_LINES)].concat()
         + &format!("(The folder has {}.)", plural(entries.len(), "name")))
 }

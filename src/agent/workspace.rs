@@ -7,10 +7,10 @@ use crate::api::{Options, Store};
 use crate::convert;
 use crate::patch::{Dialect, Patch};
 use crate::pipeline;
-use crate::plan::{Change, Plan};
+use crate::plan::{self, Change, Guarded, Plan};
 use crate::reply::call::ToolCall;
 use crate::reply::{self, answers};
-use crate::report::{Code, Diagnostic, Refusal, Report, Severity};
+use crate::report::{Code, Diagnostic, Refusal, Severity};
 use crate::text::path::SharedPath;
 use crate::text::plural;
 use crate::tree::{File, MemoryTree, Replacement};
@@ -63,10 +63,6 @@ pub struct Workspace<S> {
     originals: BTreeMap<SharedPath, Option<File>>,
 }
 
-fn refusal(problem: Diagnostic) -> Refusal {
-    Refusal::new(Report::of_failure(problem))
-}
-
 impl<S: Store> Workspace<S> {
     /// Repair is on, unless the dialect is another tool's.
     pub fn new(files: S, options: Options) -> Self {
@@ -104,8 +100,7 @@ impl<S: Store> Workspace<S> {
     /// Runs each of its own calls that has no answer yet, in a response or a conversation, and returns one answer for
     /// each, in the provider's shape. A call that is refused gets an answer too. It fails only for JSON that cannot be read.
     pub fn handle(&mut self, response: &[u8]) -> Result<Vec<Value>, Refusal> {
-        let calls = reply::open_calls(response, &self.options.reading())
-            .map_err(|problem| refusal(*problem))?;
+        let calls = reply::open_calls(response, &self.options.reading())?;
         let mut answers = Vec::new();
         for mut call in calls {
             let mut names = TOOLS
@@ -139,7 +134,7 @@ impl<S: Store> Workspace<S> {
                     &self.options.settings(),
                     &mut self.memory,
                 )
-                .map_err(|problem| refusal(*problem));
+                .map_err(Refusal::from);
             }
             b"undo" | b"undo_edit" => self.undo()?,
             _ => self.apply_patch(&reply::read_call(call, &self.options.reading()))?,
@@ -255,7 +250,7 @@ impl<S: Store> Workspace<S> {
     /// before, as far as 64 MiB of files reach.
     pub fn undo(&mut self) -> Result<Plan, Refusal> {
         let nothing = || {
-            refusal(
+            Refusal::of(
                 Diagnostic::new(Code::NoPatch, "there is no change to undo")
                     .help("edit the file instead"),
             )
@@ -271,6 +266,7 @@ impl<S: Store> Workspace<S> {
         let (options, diff) = (
             Options {
                 limits: self.options.limits,
+                policy: self.options.policy.on_reading(),
                 ..Options::default()
             },
             step.plan.undo(),
@@ -296,12 +292,13 @@ impl<S: Store> Workspace<S> {
     /// The git diff of every file that the model has changed, from before its first change to now.
     pub fn diff(&self) -> Result<Vec<u8>, Refusal> {
         let mut changes = Vec::new();
+        let bounds = self.options.settings().bounds(Some(&self.files))?;
+        let planning = plan::Settings {
+            gate: bounds.gate(),
+            ..self.options.planning()
+        };
         for (path, before) in &self.originals {
-            let limit = self.options.limits.file_bytes;
-            let after = self
-                .files
-                .read(path, limit)
-                .map_err(|error| refusal(*crate::plan::unreadable(path, &error, limit)))?;
+            let after = Guarded::new(&self.files, &planning).file(path)?;
             changes.extend(Change::of_one_path(Replacement {
                 path: path.clone(),
                 before: before.clone(),

@@ -20,7 +20,7 @@ use crate::convert::Rewrite;
 use crate::logs::LoggedCall;
 use crate::patch::Patch;
 use crate::pipeline::{self, input};
-use crate::plan::Plan;
+use crate::plan::{Guarded, Plan};
 use crate::report::{Code, Diagnostic, Format, Grading, Refusal, Report};
 use crate::tree::Tree;
 
@@ -157,10 +157,10 @@ pub fn calls(
 ) -> Result<Vec<LoggedCall>, Refusal> {
     let settings = options.settings();
     let no_log = || {
-        Refusal::new(Report::of_failure(Diagnostic::new(
+        Refusal::of(Diagnostic::new(
             Code::NoPatch,
             "the input is not the log of an agent that hunkit knows",
-        )))
+        ))
     };
     let (log, source) = input::as_log(log, &settings).ok_or_else(no_log)?;
     pipeline::series::calls(
@@ -196,7 +196,8 @@ pub fn diff(
     to: Format,
     options: &Options,
 ) -> Result<Rewrite, Refusal> {
-    crate::convert::diff(old, new, to, &options.writing(), options.grading())
+    let trees = [old, new].map(|tree| Guarded::new(tree, &options.planning()));
+    crate::convert::diff(trees, &|_| true, to, &options.writing(), options.grading())
 }
 
 #[cfg(not(target_family = "wasm"))]

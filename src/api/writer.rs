@@ -29,8 +29,7 @@ impl DiskTree {
     ///
     /// A record that may have come from another tree is left for [`Writer::recover`], and stops every write until then.
     pub fn writer(&self, wait: Duration) -> Result<Writer<'_>, Refusal> {
-        let refusal = |problem: Box<Diagnostic>| Refusal::new(Report::of_failure(*problem));
-        let lock = self.exclude_writers(wait).map_err(refusal)?;
+        let lock = self.exclude_writers(wait)?;
         let (recovery, obstacle) = match disk::recover(self, Occasion::BeforeWrite) {
             Ok(recovery) => (recovery, None),
             Err(problem) => (Vec::new(), Some(*problem)),
@@ -105,9 +104,9 @@ impl Writer<'_> {
     }
 
     fn check_obstacle(&self) -> Result<(), Refusal> {
-        self.obstacle.clone().map_or(Ok(()), |problem| {
-            Err(Refusal::new(Report::of_failure(problem)))
-        })
+        self.obstacle
+            .clone()
+            .map_or(Ok(()), |problem| Err(Refusal::of(problem)))
     }
 
     /// Acts on every record in the root or below it, wherever that came from, and on this user's records in roots above.

@@ -20,6 +20,7 @@ pub(crate) fn compare(
         return None;
     }
     let settings = Settings {
+        gate: settings.gate,
         limits: settings.limits,
         virtual_root: settings.virtual_root,
         ..Settings::default()

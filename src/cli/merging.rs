@@ -1,7 +1,7 @@
 //! The flags that name the version of the files which a patch was written for.
 
 use super::io::{self, Trouble};
-use crate::{Base, MemoryTree, Options, Repositories};
+use crate::{Base, GitTree, MemoryTree, Options, Repositories};
 use std::path::{Path, PathBuf};
 
 #[derive(clap::Args)]
@@ -39,11 +39,12 @@ impl Merging {
                 // In a series, the first section of a file names the version that the others build on. As in git,
                 // a file whose blob is missing is patched as it is.
                 for file in crate::parse(reply, &options).files().iter().rev() {
+                    let path = file.from().unwrap_or(file.path());
                     let blob = file.ids().map_or(Ok(None), |(old, _)| {
-                        repository.blob(old, options.limits.file_bytes)
+                        blob_of(&repository, path, old, &options)
                     });
                     if let Some(content) = blob.map_err(Trouble::about("cannot read the base"))? {
-                        blobs.insert(file.from().unwrap_or(file.path()), content);
+                        blobs.insert(path, content);
                     }
                 }
                 Base::new(blobs)
@@ -55,4 +56,20 @@ impl Merging {
             ..options
         })
     }
+}
+
+/// An id can name any file's content. So where some files may not be read, it must be a version of this very path.
+fn blob_of(
+    repository: &GitTree,
+    path: &[u8],
+    id: &str,
+    options: &Options,
+) -> std::io::Result<Option<Vec<u8>>> {
+    let blob = repository.blob(id, options.limits.file_bytes)?;
+    let needs_proof = blob.is_some() && options.policy.hides_files();
+    Ok(if needs_proof && !repository.had_blob(path, id)? {
+        None
+    } else {
+        blob
+    })
 }

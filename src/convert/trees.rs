@@ -1,22 +1,20 @@
 //! The patch between two trees.
 
 use super::{Rewrite, Settings, write_outcome};
-use crate::plan::{self, Change, Outcome};
-use crate::report::{Code, Diagnostic, Format, Grading, Refusal, Report, Totals};
-use crate::tree::{self, File, Kind, Replacement, Tree};
+use crate::plan::{Change, Guarded, Outcome, Step};
+use crate::report::{Format, Grading, Refusal, Report, Totals};
+use crate::tree::Replacement;
 use foldhash::HashSet;
 
-type Read<T> = Result<T, Box<Diagnostic>>;
-
+/// `keeps` says which paths to compare.
 pub(crate) fn diff(
-    old: &dyn Tree,
-    new: &dyn Tree,
+    [old, new]: [Guarded<'_>; 2],
+    keeps: &dyn Fn(&[u8]) -> bool,
     to: Format,
     settings: &Settings<'_>,
     grading: Grading<'_>,
 ) -> Result<Rewrite, Refusal> {
-    let replacements = differences(old, new, settings.limits.file_bytes)
-        .map_err(|problem| Refusal::new(Report::of_failure(*problem)))?;
+    let replacements = differences(old, new, keeps)?;
     let changes = replacements
         .iter()
         .cloned()
@@ -39,23 +37,18 @@ pub(crate) fn diff(
     )
 }
 
-fn differences(old: &dyn Tree, new: &dyn Tree, limit: usize) -> Read<Vec<Replacement>> {
-    let list = |tree: &dyn Tree| {
-        tree.walk(b"", usize::MAX, false)
-            .map_err(|error| plan::unreadable(b".", &error, limit))
-    };
-    let (old_paths, new_paths) = (list(old)?, list(new)?);
-    let (mut old_paths, mut new_paths) = (old_paths.iter().peekable(), new_paths.iter().peekable());
+fn differences(
+    old: Guarded<'_>,
+    new: Guarded<'_>,
+    keeps: &dyn Fn(&[u8]) -> bool,
+) -> Step<Vec<Replacement>> {
+    let mut paths = old.walk(b"", usize::MAX, false)?;
+    paths.extend(new.walk(b"", usize::MAX, false)?);
+    paths.sort();
+    paths.dedup();
     let mut replacements = Vec::new();
-    while let Some(&path) = old_paths.peek().into_iter().chain(new_paths.peek()).min() {
-        let before = old_paths
-            .next_if_eq(&path)
-            .map(|path| read(old, path, limit))
-            .transpose()?;
-        let after = new_paths
-            .next_if_eq(&path)
-            .map(|path| read(new, path, limit))
-            .transpose()?;
+    for path in paths.iter().filter(|path| keeps(path)) {
+        let (before, after) = (old.file(path)?, new.file(path)?);
         if !Replacement::are_same(before.as_ref(), after.as_ref()) {
             replacements.push(Replacement {
                 path: path[..].into(),
@@ -65,17 +58,4 @@ fn differences(old: &dyn Tree, new: &dyn Tree, limit: usize) -> Read<Vec<Replace
         }
     }
     Ok(replacements)
-}
-
-fn read(tree: &dyn Tree, path: &[u8], limit: usize) -> Read<File> {
-    if matches!(tree.kind(path), Ok(Kind::Special)) {
-        return Err(
-            Diagnostic::new(Code::NotAFile, "the path is a FIFO, socket or device")
-                .in_file(path)
-                .into(),
-        );
-    }
-    let file = tree::read_within(tree, path, limit)
-        .map_err(|error| plan::unreadable(path, &error, limit))?;
-    file.ok_or_else(|| tree::changed_since_read(path).into())
 }

@@ -3,10 +3,10 @@
 use super::copies;
 use crate::convert;
 use crate::patch::Mode;
-use crate::plan::{Change, unreadable};
+use crate::plan::{self, Change, Guarded};
 use crate::reply::raw::Read;
-use crate::text::path::{self, SharedPath};
-use crate::tree::{self, File, Kind, Layered, MemoryTree, Replacement, Tree};
+use crate::text::path::SharedPath;
+use crate::tree::{File, Layered, MemoryTree, Replacement, Tree};
 use std::collections::BTreeMap;
 
 static NO_FILES: MemoryTree = MemoryTree::new();
@@ -17,7 +17,7 @@ pub(super) struct Files<'t> {
     pub now: Layered<&'t dyn Tree>,
     /// Whether there is a tree. Without one, a file is known only once the log has shown it.
     pub has_tree: bool,
-    limit: usize,
+    settings: plan::Settings<'t>,
     /// Each file that has changed or been shown, as it was at first.
     first: Versions,
     /// The same, since the last diff was taken.
@@ -25,11 +25,11 @@ pub(super) struct Files<'t> {
 }
 
 impl<'t> Files<'t> {
-    pub fn new(tree: Option<&'t dyn Tree>, limit: usize) -> Self {
+    pub fn new(tree: Option<&'t dyn Tree>, settings: plan::Settings<'t>) -> Self {
         Self {
             now: Layered::new(tree.unwrap_or(&NO_FILES)),
             has_tree: tree.is_some(),
-            limit,
+            settings,
             first: Versions::new(),
             recent: Versions::new(),
         }
@@ -43,25 +43,12 @@ impl<'t> Files<'t> {
         !self.first.is_empty()
     }
 
-    /// A link is no file here, so that nothing is read through one.
+    pub fn guarded(&self) -> Guarded<'_> {
+        Guarded::new(&self.now, &self.settings)
+    }
+
     pub fn read(&self, path: &[u8]) -> Read<Option<File>> {
-        let kind = |path| {
-            self.now
-                .kind(path)
-                .map_err(|error| unreadable(path, &error, self.limit))
-        };
-        for folder in path::ancestors(path) {
-            if !matches!(kind(folder)?, Kind::Folder | Kind::Unknown) {
-                return Ok(None);
-            }
-        }
-        match kind(path)? {
-            Kind::File | Kind::Link | Kind::Unknown => {
-                tree::read_within(&self.now, path, self.limit)
-                    .map_err(|error| unreadable(path, &error, self.limit))
-            }
-            _ => Ok(None),
-        }
+        self.guarded().file(path)
     }
 
     pub fn first(&self, path: &[u8]) -> Option<&File> {
@@ -120,7 +107,7 @@ impl<'t> Files<'t> {
 
     fn diff_from(&self, versions: &Versions, context: usize) -> Vec<u8> {
         let of_file = |(path, before): (&SharedPath, &Option<File>)| {
-            let after = self.now.read(path, usize::MAX).ok().flatten();
+            let after = self.now.written(path).cloned();
             // The log's own diffs have a line of context at least.
             let is_partial = !self.has_tree
                 && before

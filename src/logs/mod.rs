@@ -19,9 +19,7 @@ mod settings;
 
 pub(crate) use agents::Source;
 pub use session::{CallOutcome, LoggedCall};
-#[cfg(feature = "cli")]
-pub(crate) use settings::Seen;
-pub(crate) use settings::Settings;
+pub(crate) use settings::{Seen, Settings};
 
 use crate::patch::{Dialect, Format, Patch};
 use crate::reply;
@@ -36,6 +34,16 @@ pub(crate) struct Replayed {
     pub calls: Vec<LoggedCall>,
     /// Whether some edits are only the calls' own lines, because the log does not show their files.
     pub has_unplaced: bool,
+}
+
+impl Replayed {
+    pub fn refused(problem: Diagnostic) -> Self {
+        Self {
+            patch: Patch::refused(problem),
+            calls: Vec::new(),
+            has_unplaced: false,
+        }
+    }
 }
 
 pub(crate) fn replay(
@@ -68,11 +76,7 @@ pub(crate) fn replay(
         false => entries::by_line(log, settings.reading.limits.patch_bytes, &mut visit),
     };
     if let Err(problem) = outcome {
-        return Replayed {
-            patch: Patch::refused(*problem),
-            calls: Vec::new(),
-            has_unplaced: false,
-        };
+        return Replayed::refused(*problem);
     }
     session.finish();
     let Session {

@@ -32,19 +32,21 @@ pub(super) struct Replay<'r> {
 impl Replay<'_> {
     /// The path in the project, if the user wants that file. One that is out of bounds is not even read.
     pub fn admit(&mut self, written: &[u8]) -> Option<Vec<u8>> {
+        let path = self.wanted(written)?;
+        if let Err(objection) = self.files.guarded().admit(&path) {
+            self.failures.insert(path, vec![*objection]);
+            return None;
+        }
+        Some(path)
+    }
+
+    /// The same, whatever the policy says.
+    fn wanted(&mut self, written: &[u8]) -> Option<Vec<u8>> {
         let Some(path) = self.paths.inside(written, &self.files.now) else {
             self.left_out.insert(written.into());
             return None;
         };
-        let path = Some(path).filter(|path| (self.settings.keeps)(path))?;
-        let objection = self
-            .settings
-            .planning
-            .gate
-            .and_then(|gate| gate.out_of_bounds(&path));
-        objection.map_or(Some(path.clone()), |objection| {
-            self.failures.insert(path, vec![objection]).and(None)
-        })
+        Some(path).filter(|path| (self.settings.keeps)(path))
     }
 
     pub fn changed_outside(&mut self, path: Option<&[u8]>, why: impl Into<String>) {
@@ -113,12 +115,13 @@ impl Replay<'_> {
     }
 
     /// Gives the sections the project's paths, and drops those that have none.
+    pub fn relocate(&mut self, patch: &mut Patch<'static>) {
+        patch.rename_files(|name| self.wanted(name));
+    }
+
+    /// The same, and drops those that are out of bounds.
     pub fn localise(&mut self, patch: &mut Patch<'static>) {
-        patch.files.retain_mut(|file| {
-            file.names_mut()
-                .all(|name| self.admit(name).map(|path| *name = path.into()).is_some())
-        });
-        patch.envelopes.clear();
+        patch.rename_files(|name| self.admit(name));
     }
 
     /// Replays one section. With `is_history`, it is known to have been applied.
@@ -189,7 +192,6 @@ impl Replay<'_> {
             let planning = plan::Settings {
                 overwrite: is_history || self.settings.planning.overwrite,
                 repair,
-                gate: None,
                 ..self.settings.planning
             };
             let mut assessed = plan::assess(patch, Some(&self.files.now), &planning);

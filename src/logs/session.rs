@@ -76,7 +76,7 @@ fn fresh<'s>(
     Replay {
         agent,
         settings,
-        files: Files::new(tree, settings.planning.limits.file_bytes),
+        files: Files::new(tree, settings.planning),
         paths,
         failures,
         outside,
@@ -233,7 +233,7 @@ impl<'s> Session<'s> {
                 Finding::NotAnEdit(_) | Finding::Command(_) => {}
             }
         }
-        self.replay.localise(&mut patch);
+        self.replay.relocate(&mut patch);
         if !patch.files.is_empty() || !patch.diagnostics.is_empty() {
             observer(Seen {
                 entry,

@@ -47,6 +47,15 @@ impl<'a> Patch<'a> {
         self.forget(dropped);
     }
 
+    /// Gives each section the names that `rename` has for its own, and drops those for which it has none.
+    pub(crate) fn rename_files(&mut self, mut rename: impl FnMut(&[u8]) -> Option<Vec<u8>>) {
+        self.files.retain_mut(|file| {
+            file.names_mut()
+                .all(|name| rename(name).map(|path| *name = path.into()).is_some())
+        });
+        self.envelopes.clear();
+    }
+
     /// Drops the warnings about parts of the source that are no longer in the patch.
     fn forget(&mut self, mut dropped: Vec<Range<usize>>) {
         if dropped.is_empty() {

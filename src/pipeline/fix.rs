@@ -4,11 +4,11 @@ use super::Settings;
 use crate::convert::{self, Rewrite};
 use crate::formats::{self, v4a};
 use crate::patch::{Dialect, Operation, Patch};
-use crate::plan::Outcome;
+use crate::plan::{self, Outcome};
 use crate::reply;
 use crate::report::{Code, Diagnostic, Format, Guess, Refusal};
-use crate::text::{lines_from, path, previous_line};
-use crate::tree::{self, Kind, Tree};
+use crate::text::{lines_from, previous_line};
+use crate::tree::Tree;
 use bstr::ByteSlice;
 use foldhash::{HashMap, HashSet};
 
@@ -216,18 +216,14 @@ impl Guesser<'_> {
             return "+";
         };
         let lines = self.lines_of.entry(index).or_insert_with(|| {
-            let (tree, planning) = (self.tree?, &self.settings.planning);
-            let name =
-                path::checked(file.from().unwrap_or(&file.path), planning.virtual_root).ok()?;
-            let name = if path::is_absolute(&name) {
-                tree.relative(&name)?
-            } else {
-                name.into_owned()
+            // Planning says what is wrong with a file that cannot be read.
+            let bounds = self.settings.bounds(self.tree).ok()?;
+            let planning = plan::Settings {
+                gate: bounds.gate(),
+                ..self.settings.planning
             };
-            tree.kind(&name)
-                .ok()
-                .filter(|kind| matches!(kind, Kind::File | Kind::Unknown))?;
-            let file = tree::read_within(tree, &name, planning.limits.file_bytes).ok()??;
+            let name = file.from().unwrap_or(&file.path);
+            let file = plan::look_up(name, self.tree?, &planning).ok()?.1?;
             Some(file.content.lines().map(Vec::from).collect())
         });
         let is_added = lines

@@ -44,23 +44,40 @@ pub(crate) fn replay(
     settings: &Settings<'_>,
     lists_calls: bool,
 ) -> Replayed {
-    // A bad glob is reported when the result is judged.
-    let bounds = settings.bounds(tree).ok();
+    replay_watching(log, source, tree, settings, lists_calls, None)
+}
+
+/// As [`replay`]. `observer` is shown each call before it is replayed.
+pub(super) fn replay_watching(
+    log: &mut dyn BufRead,
+    source: Source,
+    tree: Option<&dyn Tree>,
+    settings: &Settings<'_>,
+    lists_calls: bool,
+    observer: Option<&dyn Fn(logs::Seen<'_>)>,
+) -> Replayed {
+    // The other limits are judged on the net change.
+    let policy = settings.policy.on_reading();
+    let bounds = match (Settings {
+        policy: &policy,
+        ..*settings
+    })
+    .bounds(tree)
+    {
+        Ok(bounds) => bounds,
+        Err(problem) => return Replayed::refused(*problem),
+    };
     let replaying = logs::Settings {
         reading: settings.reading,
         planning: crate::plan::Settings {
-            gate: bounds.as_ref().map(|bounds| bounds as _),
+            gate: bounds.gate(),
             base: None,
             ..settings.planning
         },
         context: settings.writing.context,
-        keeps: &|path| {
-            bounds
-                .as_ref()
-                .is_none_or(|bounds| bounds.selection.keeps(path))
-        },
+        keeps: &|path| bounds.selection.keeps(path),
         lists_calls,
-        observer: None,
+        observer,
     };
     logs::replay(log, source, tree, &replaying)
 }

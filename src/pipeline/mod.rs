@@ -145,12 +145,16 @@ pub(crate) fn lint(patch: &Patch<'_>, tree: Option<&dyn Tree>, settings: &Settin
         is_unfinished,
         ..
     } = assessed;
-    if let (Some(tree), Some(outcome)) = (tree, &outcome) {
+    if let (Some(tree), Some(outcome), Ok(bounds)) = (tree, &outcome, settings.bounds(tree)) {
+        let planning = plan::Settings {
+            gate: bounds.gate(),
+            ..settings.planning
+        };
         diagnostics.extend(dialects::compare(
             patch,
             tree,
             &outcome.replacements,
-            &settings.planning,
+            &planning,
         ));
     }
     let is_in_doubt = diagnostics

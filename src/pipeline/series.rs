@@ -11,10 +11,10 @@ use crate::tree::{Layered, Tree};
 use bstr::ByteVec;
 
 fn needs_files(why: &str) -> Refusal {
-    Refusal::new(Report::of_failure(
+    Refusal::of(
         Diagnostic::new(Code::Unrepresentable, why)
             .help("give the files as they were when the session began"),
-    ))
+    )
 }
 
 /// The calls of a log, once the session has been judged as a whole.

@@ -1,6 +1,7 @@
 //! The plan: every file's old and new content, worked out before anything is written.
 
 mod change;
+mod guarded;
 mod merge;
 mod names;
 mod overlay;
@@ -12,8 +13,8 @@ mod without_files;
 mod write;
 
 pub use change::Change;
-pub(crate) use overlay::unreadable;
-pub(crate) use resolve::{Entry, Resolver, look_up};
+pub(crate) use guarded::{Guarded, Step};
+pub(crate) use resolve::{Resolver, look_up};
 pub(crate) use without_files::accesses;
 
 use crate::patch::{Dialect, FilePatch, Hunk, Patch, count};

@@ -1,18 +1,16 @@
 //! The tree as the sections so far have left it, and the resolving of paths within it.
 
 use super::Change;
+use super::guarded::{Entry, Guarded, Step};
 use crate::patch::{Mode, Operation};
 use crate::report::{Code, Diagnostic};
 use crate::text::path::{self, PathFault, SharedPath};
 use crate::text::shown;
-use crate::tree::{self, File, Kind, Replacement, Tree};
+use crate::tree::{self, File, Kind, Replacement};
 use foldhash::{HashMap, HashMapExt};
 use std::borrow::Cow;
-use std::io;
 
 const MOST_LINKS: usize = 40;
-
-pub(super) type Step<T> = Result<T, Box<Diagnostic>>;
 
 /// A file, and which path's original content it descends from.
 #[derive(Clone)]
@@ -51,8 +49,7 @@ pub(super) enum View<'v> {
 }
 
 pub(super) struct Overlay<'t> {
-    pub tree: &'t dyn Tree,
-    file_limit: usize,
+    pub files: Guarded<'t>,
     pub slots: Vec<Slot>,
     by_path: HashMap<SharedPath, usize>,
     /// The slots of the files that a disk knows by each number.
@@ -70,26 +67,14 @@ pub(super) struct Overlay<'t> {
     pub commit: usize,
 }
 
-pub(crate) fn unreadable(path: &[u8], error: &io::Error, limit: usize) -> Box<Diagnostic> {
-    let problem = match error.kind() {
-        io::ErrorKind::FileTooLarge => Diagnostic::new(
-            Code::LimitExceeded,
-            format!("the file is larger than the limit of {limit} bytes"),
-        ),
-        _ => Diagnostic::new(Code::IoError, format!("cannot read the file: {error}")),
-    };
-    problem.in_file(path).into()
-}
-
 pub(super) fn not_a_file(why: impl Into<String>) -> Box<Diagnostic> {
     Diagnostic::new(Code::NotAFile, why).into()
 }
 
 impl<'t> Overlay<'t> {
-    pub fn new(tree: &'t dyn Tree, file_limit: usize, sections: usize) -> Self {
+    pub fn new(files: Guarded<'t>, sections: usize) -> Self {
         Self {
-            tree,
-            file_limit,
+            files,
             slots: Vec::with_capacity(sections),
             by_path: HashMap::with_capacity(sections),
             by_identity: HashMap::default(),
@@ -130,10 +115,7 @@ impl<'t> Overlay<'t> {
                 return Ok(Kind::Missing);
             }
             if self.last.0 != step {
-                self.last.1 = self
-                    .tree
-                    .kind(step)
-                    .map_err(|error| unreadable(step, &error, self.file_limit))?;
+                self.last.1 = self.files.kind(step)?;
                 step.clone_into(&mut self.last.0);
             }
             kind = self.last.1;
@@ -149,30 +131,18 @@ impl<'t> Overlay<'t> {
         if let Some(&slot) = self.by_path.get(path) {
             return Ok(slot);
         }
-        let mut kind = self.kind(path)?;
-        let before = match kind {
-            Kind::Special => {
-                return Err(not_a_file(
-                    "the path is a FIFO, socket, device or submodule, which is never opened",
-                ));
-            }
-            Kind::Missing | Kind::Folder => None,
-            Kind::File | Kind::Link | Kind::Unknown => {
-                match tree::read_within(self.tree, path, self.file_limit) {
-                    Err(error) if error.kind() == io::ErrorKind::IsADirectory => {
-                        kind = Kind::Folder;
-                        None
-                    }
-                    read => read.map_err(|error| unreadable(path, &error, self.file_limit))?,
-                }
-            }
+        let kind = self.kind(path)?;
+        let (before, is_folder) = match self.files.entry(path, kind)? {
+            Entry::File(file) => (Some(file), false),
+            Entry::Folder => (None, true),
+            Entry::Missing => (None, false),
         };
         if let Some(file) = &before
             && let Some(identity) = file.identity
         {
             let known = self.by_identity.entry(identity.number).or_default();
             let is_same_entry = |&&slot: &&usize| {
-                tree::are_one_entry(self.tree, &self.slots[slot].path, path, identity)
+                tree::are_one_entry(self.files.tree, &self.slots[slot].path, path, identity)
             };
             if let Some(&slot) = known.iter().find(is_same_entry) {
                 self.by_path.insert(path.into(), slot);
@@ -180,7 +150,7 @@ impl<'t> Overlay<'t> {
             }
             known.push(self.slots.len());
         }
-        Ok(self.add_slot(path, before, kind == Kind::Folder))
+        Ok(self.add_slot(path, before, is_folder))
     }
 
     /// A slot of its own for another spelling of a path, as in a rename that only changes letter case.
@@ -282,6 +252,7 @@ impl<'t> Overlay<'t> {
             resolved.truncate(folder_length);
             if path::is_absolute(&target) {
                 target = self
+                    .files
                     .tree
                     .relative(&target)
                     .ok_or_else(|| fault(PathFault::EscapesByLink))?;
@@ -320,10 +291,7 @@ impl<'t> Overlay<'t> {
         if self.slots[slot].is_folder {
             // More entries than the patch could have emptied settle it, so the walk is bounded.
             let most = self.names_seen + 1;
-            let inside = self
-                .tree
-                .walk(&path, most, true)
-                .map_err(|error| unreadable(&path, &error, self.file_limit))?;
+            let inside = self.files.walk(&path, most, true)?;
             let is_removed = |path: &Vec<u8>| {
                 self.by_path
                     .get(&path[..])

@@ -1,9 +1,9 @@
 //! From a path as it is written to the file that it means. Planning, policies and selection all go by this.
 
 use super::Settings;
-use super::overlay::{Overlay, Step, View};
+use super::guarded::{Guarded, Step};
+use super::overlay::{Overlay, View};
 use crate::report::{Code, Diagnostic};
-use crate::text::limits::CEILING;
 use crate::text::path::{self, PathFault};
 use crate::tree::{File, Kind, Tree};
 use std::borrow::Cow;
@@ -37,7 +37,7 @@ pub(crate) struct Resolver<'r> {
 impl<'r> Resolver<'r> {
     pub fn new(tree: Option<&'r dyn Tree>, virtual_root: Option<&'r str>) -> Self {
         Self {
-            overlay: tree.map(|tree| Overlay::new(tree, CEILING, 0)),
+            overlay: tree.map(|tree| Overlay::new(Guarded::new(tree, &Settings::default()), 0)),
             virtual_root,
         }
     }
@@ -48,7 +48,7 @@ impl<'r> Resolver<'r> {
             let path = path::checked(written, self.virtual_root).unwrap_or(written.into());
             return [path.to_vec(), path.into()];
         };
-        let Ok(path) = relative(written, overlay.tree, self.virtual_root) else {
+        let Ok(path) = relative(written, overlay.files.tree, self.virtual_root) else {
             return [written.into(), written.into()];
         };
         let resolved = overlay
@@ -58,38 +58,30 @@ impl<'r> Resolver<'r> {
     }
 }
 
-pub(crate) enum Entry {
-    File(File),
-    Folder,
-}
-
-/// The resolved path that `written` means, and what is there. A file that is out of bounds is not read.
+/// The resolved path that `written` means, and its file, or `None` for a folder.
 pub(crate) fn look_up(
     written: &[u8],
     tree: &dyn Tree,
     settings: &Settings<'_>,
-) -> Step<(Vec<u8>, Entry)> {
-    if relative(&path::join(written, b"name"), tree, settings.virtual_root)
-        .is_ok_and(|inside| *inside == *b"name")
-    {
-        return Ok((Vec::new(), Entry::Folder));
+) -> Step<(Vec<u8>, Option<File>)> {
+    let relative = |path| relative(path, tree, settings.virtual_root);
+    let below = path::join(written, b"name");
+    if relative(&below).is_ok_and(|inside| *inside == *b"name") {
+        return Ok((Vec::new(), None));
     }
-    let mut overlay = Overlay::new(tree, settings.limits.file_bytes, 1);
-    let path = relative(written, tree, settings.virtual_root)?;
+    let (files, path) = (Guarded::new(tree, settings), relative(written)?);
+    let mut overlay = Overlay::new(files, 1);
     let resolved = overlay.resolve(&path, true, View::Now)?;
-    if matches!(tree.kind(&resolved), Ok(Kind::Folder)) {
-        return Ok((resolved, Entry::Folder));
+    let is_folder = matches!(tree.kind(&resolved), Ok(Kind::Folder));
+    if is_folder && !files.hides_folder(&path) && !files.hides_folder(&resolved) {
+        return Ok((resolved, None));
     }
-    if let Some(problem) = settings.gate.and_then(|gate| {
-        gate.out_of_bounds(&path)
-            .or_else(|| gate.out_of_bounds(&resolved))
-    }) {
-        return Err(problem.help("this file may not be read").into());
-    }
+    let admitted = files.admit(&path).and(files.admit(&resolved));
+    admitted.map_err(|problem| problem.help("this path may not be read"))?;
     let slot = overlay.slot(&resolved)?;
     match overlay.slots[slot].before.take() {
-        Some(file) => Ok((resolved, Entry::File(file))),
-        None if overlay.slots[slot].is_folder => Ok((resolved, Entry::Folder)),
+        Some(file) => Ok((resolved, Some(file))),
+        None if overlay.slots[slot].is_folder => Ok((resolved, None)),
         None => Err(Diagnostic::new(Code::FileNotFound, "there is no such file")
             .in_file(written)
             .help("view its folder to see what is there")

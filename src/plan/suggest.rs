@@ -1,9 +1,8 @@
 //! The closest existing path to one that is missing.
 
-use super::Gate;
+use super::Guarded;
 use crate::report::Format;
 use crate::text::{path, plural, shown};
-use crate::tree::Tree;
 use bstr::ByteSlice;
 
 /// A large tree is sampled from the top down, so that a refusal stays quick.
@@ -21,16 +20,9 @@ pub(super) struct Suggester {
 
 impl Suggester {
     /// What to do about a path that does not exist.
-    pub fn help(
-        &mut self,
-        tree: &dyn Tree,
-        gate: Option<&dyn Gate>,
-        missing: &[u8],
-        format: Option<Format>,
-    ) -> String {
-        let may_be_named =
-            |path: &Vec<u8>| gate.is_none_or(|gate| gate.out_of_bounds(path).is_none());
-        let Some(closest) = self.closest(tree, missing).filter(may_be_named) else {
+    pub fn help(&mut self, files: Guarded<'_>, missing: &[u8], format: Option<Format>) -> String {
+        let may_be_named = |path: &Vec<u8>| files.admit(path).is_ok();
+        let Some(closest) = self.closest(files, missing).filter(may_be_named) else {
             return "give the path relative to the root; to create the file, add it instead".into();
         };
         let help = format!("the closest path that exists is `{}`", shown(&closest));
@@ -50,19 +42,19 @@ impl Suggester {
         }
     }
 
-    fn closest(&mut self, tree: &dyn Tree, missing: &[u8]) -> Option<Vec<u8>> {
+    fn closest(&mut self, files: Guarded<'_>, missing: &[u8]) -> Option<Vec<u8>> {
         if self.comparisons > MOST_COMPARISONS {
             return None;
         }
         let (folder, name) = path::split(missing);
-        let siblings = tree.list(folder).unwrap_or_default();
+        let siblings = files.tree.list(folder).unwrap_or_default();
         let siblings: Vec<_> = siblings
             .iter()
             .map(|sibling| path::join(folder, sibling))
             .collect();
         let paths = self
             .paths
-            .get_or_insert_with(|| tree.walk(b"", MOST_ENTRIES, false).unwrap_or_default());
+            .get_or_insert_with(|| files.walk(b"", MOST_ENTRIES, false).unwrap_or_default());
         let name = name.to_str_lossy().to_lowercase();
         let comparisons = &mut self.comparisons;
         let scored = siblings

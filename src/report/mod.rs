@@ -175,7 +175,17 @@ impl fmt::Display for Report {
 #[error("{0}")]
 pub struct Refusal(Box<Report>);
 
+/// For a failure that comes before there is any patch to count.
+impl From<Box<Diagnostic>> for Refusal {
+    fn from(problem: Box<Diagnostic>) -> Self {
+        Self::new(Report::of_failure(*problem))
+    }
+}
+
 impl Refusal {
+    pub(crate) fn of(problem: Diagnostic) -> Self {
+        Box::new(problem).into()
+    }
     pub(crate) fn new(report: Report) -> Self {
         Self(Box::new(report))
     }

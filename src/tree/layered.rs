@@ -27,6 +27,11 @@ impl<T> Layered<T> {
         &mut self.base
     }
 
+    /// What the last change left at a path.
+    pub(crate) fn written(&self, path: &[u8]) -> Option<&File> {
+        self.written.files.get(path)
+    }
+
     pub(crate) fn add(&mut self, replacements: &[Replacement]) {
         for Replacement { path, after, .. } in replacements {
             self.removed.insert(path.clone());

@@ -146,14 +146,6 @@ impl<T: Tree + ?Sized> Tree for &T {
     }
 }
 
-/// As [`Tree::read`], with the limit held whether or not the tree holds it.
-pub(crate) fn read_within(tree: &dyn Tree, path: &[u8], limit: usize) -> io::Result<Option<File>> {
-    match tree.read(path, limit)? {
-        Some(file) if file.content.len() > limit => Err(io::ErrorKind::FileTooLarge.into()),
-        file => Ok(file),
-    }
-}
-
 /// Whether two paths that lead to one file are spellings of one name, and not hard links, which are edited apart.
 pub(crate) fn are_one_entry(tree: &dyn Tree, a: &[u8], b: &[u8], identity: file::Identity) -> bool {
     let folded = |path| path::names(path).map(path::folded);

@@ -202,6 +202,20 @@ impl Policy {
         Ok(self)
     }
 
+    /// The part of it that says which files may be read at all.
+    pub(crate) fn on_reading(&self) -> Self {
+        let Patterns { allow, deny, .. } = self.patterns().clone();
+        let patterns = Patterns {
+            allow,
+            deny,
+            ..Patterns::default()
+        };
+        Self {
+            patterns: self.patterns.as_ref().map(|_| patterns.into()),
+            ..Self::default()
+        }
+    }
+
     fn patterns(&self) -> &Patterns {
         self.patterns.as_deref().unwrap_or(&NO_PATTERNS)
     }
@@ -218,6 +232,11 @@ impl Policy {
     #[cfg(feature = "cli")]
     pub(crate) fn has_allow_list(&self) -> bool {
         !self.patterns().allow.is_empty()
+    }
+
+    #[cfg(feature = "cli")]
+    pub(crate) fn hides_files(&self) -> bool {
+        self.has_allow_list() || !self.patterns().deny.is_empty()
     }
 
     pub(crate) fn denies(&self, path: &[u8]) -> bool {

@@ -2,7 +2,8 @@
 
 use super::record::Record;
 use super::{Judge, Results};
-use crate::logs::{self, Seen, Source};
+use crate::logs::{Seen, Source};
+use crate::pipeline::input;
 use crate::tree::Tree;
 use bstr::ByteSlice;
 use std::cell::RefCell;
@@ -47,15 +48,14 @@ pub(crate) fn judge_log(
             by_entry.borrow_mut().entry(entry).or_default(),
         );
     };
-    let replaying = logs::Settings {
-        reading: judge.settings.reading,
-        planning: judge.settings.planning,
-        context: 0,
-        keeps: &|_| true,
-        lists_calls: false,
-        observer: Some(&observer),
-    };
-    logs::replay(&mut &log[..], source, root, &replaying);
+    input::replay_watching(
+        &mut &log[..],
+        source,
+        root,
+        &judge.settings,
+        false,
+        Some(&observer),
+    );
     let (mut by_entry, mut results) = (by_entry.into_inner(), Results::default());
     for (number, _) in (1..)
         .zip(lines)

@@ -10,7 +10,7 @@ mod versions;
 
 use super::overlay::{Held, Overlay};
 use super::suggest::Suggester;
-use super::{Assessment, Derived, Outcome, Settings};
+use super::{Assessment, Derived, Guarded, Outcome, Settings};
 use crate::patch::{FilePatch, Operation, Patch};
 use crate::place::Rules;
 use crate::report::{Code, Diagnostic};
@@ -64,7 +64,7 @@ impl<'r> Planner<'r> {
             patch,
             settings,
             rules: Rules::of(patch.dialect),
-            overlay: Overlay::new(tree, limits.file_bytes, patch.files.len()),
+            overlay: Overlay::new(Guarded::new(tree, settings), patch.files.len()),
             leaving: HashSet::default(),
             set_aside: HashMap::default(),
             undone_copies: Vec::new(),
@@ -163,7 +163,7 @@ impl<'r> Planner<'r> {
             Vec::new()
         };
         let mut paths = self.overlay.slots.iter().map(|slot| &slot.path[..]);
-        if let Some(problem) = self.overlay.tree.unfinished_write(&mut paths) {
+        if let Some(problem) = self.overlay.files.tree.unfinished_write(&mut paths) {
             self.problems = vec![problem];
         }
         // A file that could not be read says nothing about the patch.
@@ -206,15 +206,9 @@ impl<'r> Planner<'r> {
         let resolved = self
             .relative(path.as_bytes())
             .and_then(|path| self.overlay.resolve(&path, true, super::overlay::View::Now));
-        let may_be_read = |path: &Vec<u8>| {
-            self.settings
-                .gate
-                .is_none_or(|gate| gate.out_of_bounds(path).is_none())
-        };
         let is_affordable = self.overlay.held_bytes <= self.settings.limits.plan_bytes;
         let Some(slot) = resolved
             .ok()
-            .filter(may_be_read)
             .filter(|_| is_affordable)
             .and_then(|path| self.overlay.slot(&path).ok())
         else {

@@ -3,7 +3,8 @@
 use super::Planner;
 use super::paths::{LastName, Role};
 use crate::patch::{Dialect, FilePatch, Hunk, Mode, Operation, Search};
-use crate::plan::overlay::{Held, Step, View, not_a_file};
+use crate::plan::Step;
+use crate::plan::overlay::{Held, View, not_a_file};
 use crate::plan::without_files::no_change;
 use crate::report::{Code, Diagnostic, FileStat};
 use crate::text::path;
@@ -20,12 +21,9 @@ impl Planner<'_> {
                 Err(not_a_file("the path is a folder").in_file(written).into())
             }
             None => {
-                let help = self.suggester.help(
-                    self.overlay.tree,
-                    self.settings.gate,
-                    &slot.path,
-                    self.patch.format,
-                );
+                let help = self
+                    .suggester
+                    .help(self.overlay.files, &slot.path, self.patch.format);
                 Err(Diagnostic::new(Code::FileNotFound, "there is no such file")
                     .in_file(written)
                     .help(help)

@@ -2,9 +2,9 @@
 
 use super::Planner;
 use crate::patch::FilePatch;
-use crate::plan::overlay::{Step, View};
+use crate::plan::overlay::View;
 use crate::plan::without_files::accesses;
-use crate::plan::{Access, resolve};
+use crate::plan::{Access, Step, resolve};
 use std::borrow::Cow;
 
 /// What becomes of a path's last name if that is a link.
@@ -58,7 +58,7 @@ impl Planner<'_> {
 
     /// A path as written, checked and made relative to the root.
     pub(super) fn relative<'w>(&self, written: &'w [u8]) -> Step<Cow<'w, [u8]>> {
-        resolve::relative(written, self.overlay.tree, self.settings.virtual_root)
+        resolve::relative(written, self.overlay.files.tree, self.settings.virtual_root)
     }
 
     /// The path, with its links followed, that a section means by `written`.

@@ -4,13 +4,10 @@
 use super::Planner;
 use crate::patch::{Dialect, FilePatch, Hunk};
 use crate::place;
-use crate::plan::overlay::{Step, unreadable};
-use crate::plan::{Intent, merge};
+use crate::plan::{Guarded, Intent, Step, merge};
 use crate::report::{Code, Diagnostic, FileStat};
 use crate::text::encoding::Encoding;
-use crate::text::path;
 use crate::tree::content::Content;
-use crate::tree::{self, Kind};
 use bstr::ByteSlice;
 
 /// How the file in a slot was shown to the sections.
@@ -51,7 +48,6 @@ impl Planner<'_> {
         (!file.hunks.is_empty() || encoding.decode(content).is_ok()).then_some(encoding)
     }
 
-    /// Nothing is read through a link, whose target may lie outside the base.
     fn base_of(&self, path: &[u8]) -> Step<Option<Vec<u8>>> {
         let Some(base) = self
             .settings
@@ -60,21 +56,7 @@ impl Planner<'_> {
         else {
             return Ok(None);
         };
-        let limit = self.settings.limits.file_bytes;
-        let kind = |path| {
-            base.kind(path)
-                .map_err(|error| unreadable(path, &error, limit))
-        };
-        for folder in path::ancestors(path) {
-            if !matches!(kind(folder)?, Kind::Folder | Kind::Unknown) {
-                return Ok(None);
-            }
-        }
-        if !matches!(kind(path)?, Kind::File | Kind::Unknown) {
-            return Ok(None);
-        }
-        let file = tree::read_within(base, path, limit)
-            .map_err(|error| unreadable(path, &error, limit))?;
+        let file = Guarded::new(base, self.settings).file(path)?;
         Ok(file
             .filter(|file| !file.is_link())
             .map(|file| file.content().into()))

@@ -183,6 +183,29 @@ impl GitTree {
             .map(|(_, content)| content))
     }
 
+    /// Whether some commit has, or took away, this blob at `path`.
+    #[cfg(feature = "cli")]
+    pub(crate) fn had_blob(&self, path: &[u8], id: &str) -> io::Result<bool> {
+        let mut git = process::git(
+            self.work_tree
+                .as_deref()
+                .ok_or(io::ErrorKind::Unsupported)?,
+        );
+        git.args([
+            "--literal-pathspecs",
+            "log",
+            "--all",
+            "-1",
+            "--format=%H",
+            "--no-show-signature",
+            "--no-renames",
+        ]);
+        git.arg(format!("--find-object={id}"))
+            .arg("--")
+            .arg(&*path.to_os_str_lossy());
+        Ok(!git.output()?.stdout.is_empty())
+    }
+
     fn folder(&self, path: &[u8]) -> io::Result<Option<Arc<Object>>> {
         let mut folder = self.root.clone();
         for name in path::names(path).filter(|name| !name.is_empty()) {
