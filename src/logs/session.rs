@@ -1,4 +1,4 @@
-//! Pairs each call with its result, and replays those that succeeded.
+//! Replays each call that succeeded, once its result has come.
 
 use super::agents::Agent;
 use super::event::{Done, Event};
@@ -10,6 +10,7 @@ use crate::patch::{Dialect, Patch};
 use crate::reply::call::ToolCall;
 use crate::reply::finding::Finding;
 use crate::reply::outcome::Outcome;
+use crate::reply::pairing::Waiting;
 use crate::reply::shell::SavedFiles;
 use crate::reply::{self, calls};
 use crate::report::{Diagnostic, Severity};
@@ -17,7 +18,6 @@ use crate::text::{path, shown};
 use crate::tree::Tree;
 use foldhash::HashSet;
 use serde::Serialize;
-use std::collections::VecDeque;
 use std::hash::BuildHasher;
 
 /// A call that has waited for its result through so many others will get none.
@@ -54,7 +54,7 @@ pub(super) struct Session<'s> {
     pub replay: Replay<'s>,
     tree: Option<&'s dyn Tree>,
     /// Each with its entry's number.
-    waiting: VecDeque<(usize, ToolCall)>,
+    waiting: Waiting<(usize, ToolCall)>,
     /// The entry of the latest call that has a result.
     last_answered: usize,
     /// The hashes of the ids so far. A log may hold an entry twice.
@@ -125,15 +125,14 @@ impl<'s> Session<'s> {
                     || self.seen.insert(self.seen.hasher().hash_one(&call.id)) =>
             {
                 call.folder = paths.folder.clone().into();
-                self.waiting.push_back((entry, *call));
+                self.waiting.add(*call, |call| (entry, call));
                 if self.waiting.len() > MOST_WAITING {
                     self.give_up_on_first();
                 }
             }
             Event::Call(_) => {}
             Event::Result(done) => {
-                let waiting = self.waiting.iter().position(|(_, call)| call.id == done.id);
-                if let Some((entry, call)) = waiting.and_then(|index| self.waiting.remove(index)) {
+                if let Some((entry, call)) = self.waiting.answer(&done.id) {
                     self.run(entry, call, Some(*done));
                     self.last_answered = self.last_answered.max(entry);
                 }
@@ -142,13 +141,13 @@ impl<'s> Session<'s> {
     }
 
     pub fn finish(&mut self) {
-        while !self.waiting.is_empty() {
+        while self.waiting.len() > 0 {
             self.give_up_on_first();
         }
     }
 
     fn give_up_on_first(&mut self) {
-        if let Some((entry, call)) = self.waiting.pop_front() {
+        if let Some((entry, call)) = self.waiting.pop_first() {
             self.run(entry, call, None);
         }
     }
@@ -177,7 +176,7 @@ impl<'s> Session<'s> {
             not_run,
         } = calls::read(&call, &mut self.saved, &reading);
         findings.retain(|finding| !matches!(finding, Finding::NotAnEdit(_)));
-        let is_new_step = std::mem::replace(&mut self.has_heard_back, self.waiting.is_empty());
+        let is_new_step = std::mem::replace(&mut self.has_heard_back, self.waiting.len() == 0);
         if findings.is_empty() {
             self.has_heard_back |= is_new_step;
             return;

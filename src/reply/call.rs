@@ -100,6 +100,11 @@ impl Field {
 }
 
 impl Arguments {
+    pub fn of_texts<'k>(fields: impl IntoIterator<Item = (&'k str, impl Into<Vec<u8>>)>) -> Self {
+        let field = |(key, text): (&str, _)| (key.into(), Field::Text(Into::into(text)));
+        Arguments::Fields(fields.into_iter().map(field).collect())
+    }
+
     pub fn one(key: &str, value: &RawValue) -> Self {
         Field::from_json(value).map_or_else(Arguments::Unreadable, |field| {
             Arguments::Fields(vec![(key.into(), field)])

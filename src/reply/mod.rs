@@ -14,6 +14,7 @@ pub(crate) mod finding;
 mod json;
 mod looks;
 pub(crate) mod outcome;
+pub(crate) mod pairing;
 pub(crate) mod raw;
 mod read;
 mod select;

@@ -4,11 +4,10 @@ use super::call::ToolCall;
 use super::finding::Finding;
 use super::json::{self, Item};
 use super::outcome::Outcome;
+use super::pairing::Waiting;
 use super::raw::Read;
 use super::settings::Settings;
 use super::text::{self, Event, Passage};
-use foldhash::HashMap;
-use std::collections::VecDeque;
 
 pub(crate) enum Said<'a> {
     Text(Finding<'a>),
@@ -27,8 +26,8 @@ pub(crate) struct Entry<'a> {
 #[derive(Default)]
 pub(crate) struct Transcript<'a> {
     pub entries: Vec<Entry<'a>>,
-    /// The calls that have no result yet, by their id or name. Those without ids are answered in order.
-    waiting: HashMap<String, VecDeque<usize>>,
+    /// Each as its place in `entries`.
+    waiting: Waiting<usize>,
     turn: usize,
     pub step: usize,
 }
@@ -98,7 +97,10 @@ impl<'a> Transcript<'a> {
             Ok(()) => inner
                 .entries
                 .into_iter()
-                .for_each(|entry| self.push(entry.said)),
+                .for_each(|entry| match entry.said {
+                    Said::Call(call, None) => self.call(*call),
+                    said => self.push(said),
+                }),
             Err(problem) => self.push(Said::Text(Finding::Unreadable(problem))),
         }
     }
@@ -112,44 +114,33 @@ impl<'a> Transcript<'a> {
     }
 
     pub(super) fn call(&mut self, call: ToolCall) {
-        let waiting = self.waiting.entry(call.key().into()).or_default();
-        // An id is used again only by a later turn, so the earlier call will get no result.
-        if !call.id.is_empty() {
-            waiting.clear();
-        }
-        waiting.push_back(self.entries.len());
-        self.push(Said::Call(call.into(), None));
+        let (turn, step) = (self.turn, self.step);
+        self.waiting.add(call, |call| {
+            self.entries.push(Entry {
+                said: Said::Call(call.into(), None),
+                turn,
+                step,
+            });
+            self.entries.len() - 1
+        });
     }
 
     fn user_speaks(&mut self) {
         (self.turn, self.step) = (self.turn + 1, self.step + 1);
+        self.waiting.user_speaks();
     }
 
-    /// With no key, the result is that of the first call of the last few that has none.
     fn tool_answers(&mut self, key: &str, outcome: Outcome) {
         self.step += 1;
-        let is_open = |index: &usize| {
-            !matches!(self.entries[*index].said, Said::Call(_, Some(_)))
-                && self.entries[*index].turn == self.turn
-        };
-        let is_call = |index: &usize| matches!(self.entries[*index].said, Said::Call(..));
-        let index = match key {
-            "" => (0..self.entries.len())
-                .rev()
-                .take(MOST_AT_ONCE)
-                .filter(is_call)
-                .take_while(is_open)
-                .last(),
-            key => self.waiting.get_mut(key).and_then(VecDeque::pop_front),
-        };
-        if let Some(Said::Call(_, result)) = index.map(|index| &mut self.entries[index].said) {
+        if let Some(Said::Call(_, result)) = self
+            .waiting
+            .answer(key)
+            .map(|index| &mut self.entries[index].said)
+        {
             *result = Some(outcome);
         }
     }
 }
-
-/// No turn is taken to have more calls and messages.
-const MOST_AT_ONCE: usize = 64;
 
 /// Why a text in which no patch was found has none.
 pub(super) fn without_patch(text: &[u8]) -> &'static str {

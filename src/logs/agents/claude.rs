@@ -1,7 +1,7 @@
 //! Claude Code's sessions, and the streams of its SDK.
 
 use crate::logs::event::{self, Done, Event, Events, Recorded};
-use crate::reply::call::{Arguments, Field};
+use crate::reply::call::Arguments;
 use crate::reply::outcome::text_of;
 use foldhash::HashSet;
 use serde::Deserialize;
@@ -131,11 +131,7 @@ fn result(part: &Part<'_>, details: Option<&RawValue>) -> Done {
             ("new_string", new),
             ("replace_all", file.replace_all.to_string()),
         ];
-        done.arguments = Some(Arguments::Fields(
-            fields
-                .map(|(key, text)| (key.into(), Field::Text(text.into())))
-                .into(),
-        ));
+        done.arguments = Some(Arguments::of_texts(fields));
     }
     // For a large file the copy is left empty.
     let copy = file

@@ -1,7 +1,7 @@
 //! Codex's rollouts, and the output of `codex exec --json`.
 
 use crate::logs::event::{self, Done, Event, Events, Recorded};
-use crate::reply::call::{Arguments, Field};
+use crate::reply::call::Arguments;
 use crate::reply::outcome::Outcome;
 use crate::reply::raw::Object;
 use serde::Deserialize;
@@ -110,7 +110,7 @@ pub(super) fn read(json: &str, events: &mut Events) -> serde_json::Result<()> {
                 events.push(event::call_with(
                     &id,
                     "file_update",
-                    Arguments::Fields(vec![("path".into(), Field::Text(change.path.into()))]),
+                    Arguments::of_texts([("path", change.path)]),
                 ));
                 events.push(Done::flagged(&id, is_completed, None).into());
             }

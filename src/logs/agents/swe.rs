@@ -1,12 +1,11 @@
 //! The trajectories of SWE-agent and mini-swe-agent. Their calls have no ids, so they are numbered.
 
 use crate::logs::event::{self, Done, Event, Events};
-use crate::reply::call::{Arguments, Field};
+use crate::reply::call::Arguments;
 use crate::reply::outcome::{Outcome, text_of};
 use serde::Deserialize;
 use serde_json::Value;
 use serde_json::value::RawValue;
-use std::collections::VecDeque;
 
 /// Where SWE-bench's images keep the project.
 const USUAL_ROOT: &str = "/testbed";
@@ -34,17 +33,6 @@ struct Extra {
 #[derive(Default)]
 pub(super) struct Reader {
     calls: usize,
-    /// The calls whose results are still to come, in order.
-    waiting: VecDeque<String>,
-}
-
-fn fields<'f>(pairs: impl IntoIterator<Item = (&'f str, &'f str)>) -> Arguments {
-    Arguments::Fields(
-        pairs
-            .into_iter()
-            .map(|(key, text)| (key.into(), Field::Text(text.into())))
-            .collect(),
-    )
 }
 
 impl Reader {
@@ -76,11 +64,7 @@ impl Reader {
                 Outcome::of(&observation, None)
             };
             events.push(self.call(tool, arguments));
-            events.extend(
-                self.waiting
-                    .pop_front()
-                    .map(|id| Done::new(&id, outcome).into()),
-            );
+            events.push(Done::new("", outcome).into());
             return Ok(());
         }
         let text = entry.content.map(text_of).unwrap_or_default();
@@ -92,15 +76,15 @@ impl Reader {
                     .collect()
             });
             for command in listed.unwrap_or_else(|| Vec::from_iter(fenced_command(&text))) {
-                events.push(self.call("bash", fields([("command", &*command)])));
+                events.push(self.call("bash", Arguments::of_texts([("command", &*command)])));
             }
-        } else if let Some(id) = self.waiting.pop_front() {
+        } else {
             let exit_code = entry
                 .extra
                 .returncode
                 .or_else(|| event::exit_code(&text, "<returncode>"));
             events.push(
-                Done::flagged(&id, exit_code.is_some() || entry.role == "exit", exit_code).into(),
+                Done::flagged("", exit_code.is_some() || entry.role == "exit", exit_code).into(),
             );
         }
         Ok(())
@@ -108,9 +92,7 @@ impl Reader {
 
     fn call(&mut self, tool: &str, arguments: Arguments) -> Event {
         self.calls += 1;
-        let id = format!("step-{}", self.calls);
-        self.waiting.push_back(id.clone());
-        event::call_with(&id, tool, arguments)
+        event::call_with(&format!("step-{}", self.calls), tool, arguments)
     }
 }
 
@@ -139,10 +121,15 @@ fn tool_of(action: &str, open_file: &str) -> (&'static str, Arguments) {
             let first = ["command", "path"]
                 .into_iter()
                 .zip(words.iter().skip(1).map(String::as_str));
-            ("str_replace_editor", fields(first.chain(options)))
+            (
+                "str_replace_editor",
+                Arguments::of_texts(first.chain(options)),
+            )
         }
         // These edit through a window on the open file, which the trajectory does not hold.
-        Some("edit" | "insert" | "create") => ("window_edit", fields([("path", open_file)])),
-        _ => ("bash", fields([("command", action)])),
+        Some("edit" | "insert" | "create") => {
+            ("window_edit", Arguments::of_texts([("path", open_file)]))
+        }
+        _ => ("bash", Arguments::of_texts([("command", action)])),
     }
 }
