@@ -1,7 +1,7 @@
 //! Judges a call that an agent is about to make with its own tools. Placing the edit is left to the agent.
 
 use crate::check::policy::Bounds;
-use crate::patch::{FilePatch, Format, Hunk, Operation, Patch, Search, Semantics};
+use crate::patch::{FilePatch, Form, Format, Hunk, Operation, Patch, Semantics};
 use crate::pipeline::{self, Settings};
 use crate::plan::{Access, Gate, Resolver};
 use crate::reply::finding::{FileCommand, Finding};
@@ -160,15 +160,15 @@ impl Guard<'_> {
                 content,
                 appends,
             } => {
-                let search = if appends {
-                    Search::AfterLine(0)
+                let form = if appends {
+                    Form::AfterLine(0)
                 } else {
-                    Search::Whole
+                    Form::Overwrite
                 };
                 let mut file =
                     FilePatch::new(Operation::Update, path.into(), Semantics::ENVELOPE, 0..0);
                 file.hunks
-                    .push(Hunk::of_texts(search, b"", &content).standing_for(0..0));
+                    .push(Hunk::of_texts(form, b"", &content).standing_for(0..0));
                 patch.append(Patch {
                     files: vec![file],
                     ..Patch::new(b"", Some(Format::Edits), patch.dialect)

@@ -2,9 +2,9 @@
 
 use crate::damage::{self, Placed, Target};
 use crate::formats::operations::{Kind, Op};
-use crate::patch::{Dialect, Patch, count};
+use crate::patch::{Dialect, FilePatch, Patch, count};
 use crate::place;
-use crate::report::{Code, Diagnostic, Format, Grading, Refusal, Report};
+use crate::report::{Code, Diagnostic, Diagnostics, Format, Grading, Refusal, Refused};
 use crate::text::limits::Limits;
 use crate::tree::content::Pieces;
 
@@ -23,7 +23,7 @@ pub fn apply_diff(text: Option<&str>, diff: &str, dialect: Dialect) -> Result<St
     // Whole lines of two UTF-8 texts are UTF-8.
     String::from_utf8(content).map_err(|_| {
         let problem = Diagnostic::new(Code::InvalidEncoding, "the result is not UTF-8");
-        Refusal::new(Report::of_failure(problem))
+        Refusal::of(problem)
     })
 }
 
@@ -39,7 +39,7 @@ pub fn pieces_after_diff(
             Code::LimitExceeded,
             "the text or the diff is larger than the limit of 256 MiB",
         );
-        return Err(Refusal::new(Report::of_failure(problem)));
+        return Err(Refusal::of(problem));
     }
     let kind = if text.is_some() {
         Kind::Update
@@ -56,42 +56,52 @@ pub fn pieces_after_diff(
     let spelled = op.spell_out(&mut source);
     let mut patch = Patch::new(&source, Some(Format::Ops), dialect);
     op.read(&source, spelled, &mut patch);
-    let mut problems = patch.diagnostics.clone();
-    let content = patch
-        .files
-        .first()
-        .filter(|_| patch.is_valid())
-        .and_then(|file| {
-            let (old, settings) = (
-                text.unwrap_or_default().as_bytes(),
-                place::Settings::new(dialect, false, file),
-            );
-            let (content, placements) = match text {
-                Some(_) => {
-                    let applied = place::apply(old, &file.hunks, settings, &mut problems)?;
-                    (applied.pieces, applied.placements)
-                }
-                None => (place::new_file(&file.hunks, settings).into(), Vec::new()),
-            };
-            if dialect == Dialect::Safe {
-                let line = |number: usize| placements.get(number).map(|placement| placement.line);
-                let placed = file.hunks.iter().enumerate().map(|(number, hunk)| Placed {
-                    hunk,
-                    number,
-                    line: line(number),
-                });
-                damage::review(
-                    &Target::new(&file.path, Some(old), text.is_none()),
-                    placed,
-                    &mut problems,
-                );
-            }
-            (!problems
-                .iter()
-                .any(|problem| problem.doubt || problem.is_error()))
-            .then_some(content)
+    let mut problems = Diagnostics::default();
+    problems.extend(patch.diagnostics.iter().cloned());
+    if let Some(file) = patch.files.first().filter(|_| patch.is_valid())
+        && let Ok(pieces) = edited(text, file, dialect, &mut problems)
+        && !problems
+            .iter()
+            .any(|problem| problem.doubt || problem.is_error())
+    {
+        return Ok(pieces);
+    }
+    Err(Refusal::new(patch.report(
+        count::file_stats(&patch),
+        problems.into_vec(),
+        Grading::default(),
+    )))
+}
+
+fn edited(
+    text: Option<&str>,
+    file: &FilePatch<'_>,
+    dialect: Dialect,
+    problems: &mut Diagnostics,
+) -> Result<Pieces, Refused> {
+    let (old, settings) = (
+        text.unwrap_or_default().as_bytes(),
+        place::Settings::new(dialect, false, file),
+    );
+    let (pieces, placements) = match text {
+        Some(_) => {
+            let applied = place::apply(old, &file.hunks, settings, problems)?;
+            (applied.pieces, applied.placements)
+        }
+        None => (place::new_file(&file.hunks, settings).into(), Vec::new()),
+    };
+    if dialect == Dialect::Safe {
+        let line = |number: usize| placements.get(number).map(|placement| placement.line);
+        let placed = file.hunks.iter().enumerate().map(|(number, hunk)| Placed {
+            hunk,
+            number,
+            line: line(number),
         });
-    content.ok_or_else(|| {
-        Refusal::new(patch.report(count::file_stats(&patch), problems, Grading::default()))
-    })
+        damage::review(
+            &Target::new(&file.path, Some(old), text.is_none()),
+            placed,
+            problems,
+        );
+    }
+    Ok(pieces)
 }

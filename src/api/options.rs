@@ -187,6 +187,7 @@ impl Options {
         Grading {
             strict: self.strict,
             allows_doubts: false,
+            trusts_logs: true,
             ignore: &self.ignore,
             raise: &self.raise,
         }

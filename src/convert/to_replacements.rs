@@ -2,9 +2,7 @@
 
 use super::{Settings, Written, trial, unrepresentable};
 use crate::formats::{self, blocks};
-use crate::patch::{
-    BodySyntax, Dialect, FilePatch, Hunk, Mode, Operation, Search, Semantics, count,
-};
+use crate::patch::{BodySyntax, Dialect, FilePatch, Form, Hunk, Mode, Operation, Semantics, count};
 use crate::plan::{Change, Outcome};
 use crate::report::{Diagnostic, Format};
 use crate::text::diff::{self, Edit};
@@ -163,12 +161,12 @@ fn unique_window(text: &[u8], mut window: Range<usize>, mut lines: usize) -> Ran
 fn hunk(old: &[u8], new: &[u8], to: Format) -> Hunk<'static> {
     if to == Format::Blocks {
         let [old, new] = [old, new].map(|text| text.lines().collect::<Vec<_>>());
-        return Hunk::between(BodySyntax::V4a, &old, &new).with_search(Search::Lines);
+        return Hunk::between(BodySyntax::V4a, &old, &new).with_form(Form::Block);
     }
     // Models leave the last newline out.
     match old.strip_suffix(b"\n").zip(new.strip_suffix(b"\n")) {
-        Some((old, new)) if !old.trim_ascii().is_empty() => Hunk::of_texts(Search::Once, old, new),
-        _ => Hunk::of_texts(Search::Once, old, new),
+        Some((old, new)) if !old.trim_ascii().is_empty() => Hunk::of_texts(Form::Once, old, new),
+        _ => Hunk::of_texts(Form::Once, old, new),
     }
 }
 
@@ -184,8 +182,12 @@ pub(super) fn from_own_lines(file: &mut FilePatch<'_>, to: Format) -> Result<(),
         Operation::Update => {}
     }
     file.hunks
-        .retain(|hunk| hunk.added() + hunk.removed() > 0 || hunk.search().is_some());
-    for own in file.hunks.iter_mut().filter(|own| own.search().is_none()) {
+        .retain(|hunk| hunk.added() + hunk.removed() > 0 || hunk.form() != Form::Marked);
+    for own in file
+        .hunks
+        .iter_mut()
+        .filter(|own| own.form() == Form::Marked)
+    {
         if own.counts().old() == 0 {
             return Err("an insertion that has no context");
         }
@@ -207,7 +209,7 @@ pub(super) fn from_own_lines(file: &mut FilePatch<'_>, to: Format) -> Result<(),
 
 /// What blocks, or edits, would say wrongly of a section.
 pub(super) fn lost(file: &FilePatch<'_>, to: Format) -> Option<&'static str> {
-    let in_blocks = |hunk: &&Hunk<'_>| to == Format::Blocks || hunk.search() == Some(Search::Lines);
+    let in_blocks = |hunk: &&Hunk<'_>| to == Format::Blocks || hunk.form() == Form::Block;
     let holds_marker = |hunk: &Hunk<'_>| !hunk.lines().all(|line| blocks::can_hold(line.text));
     let can_name = if to == Format::Blocks {
         blocks::can_name(&file.path)

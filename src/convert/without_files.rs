@@ -187,7 +187,7 @@ fn one_hunk_each(files: Vec<FilePatch<'_>>) -> Vec<FilePatch<'_>> {
             continue;
         }
         for mut hunk in std::mem::take(&mut file.hunks) {
-            hunk.clear_search();
+            hunk.set_form(crate::patch::Form::Marked);
             sections.push(FilePatch {
                 hunks: vec![hunk],
                 ..file.clone()

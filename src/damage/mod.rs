@@ -43,7 +43,7 @@ pub(crate) fn are_from_a_program(hunks: &[Hunk<'_>], lines: impl Iterator<Item =
 pub(crate) fn review<'h>(
     target: &Target<'_>,
     hunks: impl Iterator<Item = Placed<'h>> + Clone,
-    problems: &mut Vec<Diagnostic>,
+    problems: &mut impl Extend<Diagnostic>,
 ) {
     let all_added = LazyCell::new(|| {
         let lines = hunks.clone().flat_map(|placed| placed.hunk.lines());
@@ -74,14 +74,14 @@ pub(crate) fn review<'h>(
         });
         if let Some((line, problem)) = found {
             let problem = problem.at(hunk.span_of(&line)).in_file(target.path);
-            problems.push(Diagnostic {
+            problems.extend([Diagnostic {
                 hunk: Some(number + 1),
                 ..problem
-            });
+            }]);
         }
     }
     if target.is_overwritten && target.old.and_then(utf16_order).is_some() {
-        problems.push(other_encoding().in_file(target.path));
+        problems.extend([other_encoding().in_file(target.path)]);
     }
 }
 

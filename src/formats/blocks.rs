@@ -1,7 +1,7 @@
 //! SEARCH/REPLACE blocks: reading one through the pest grammar, and writing sections as blocks.
 
 use super::written_path::{is_capitalised, is_usual_name, looks_like_path};
-use crate::patch::{BodySyntax, FilePatch, Hunk, LineKind, Operation, Patch, Search, Semantics};
+use crate::patch::{BodySyntax, FilePatch, Form, Hunk, LineKind, Operation, Patch, Semantics};
 use crate::report::{Code, Diagnostic, Guess};
 use crate::text::{decode, indentation, is_blank, line_at, lines_from, previous_line};
 use bstr::{ByteSlice, ByteVec};
@@ -257,10 +257,10 @@ pub(crate) fn read(
         Operation::Update
     };
     if operation == Operation::Update {
-        hunk = hunk.with_search(if is_undivided {
-            Search::Undivided
+        hunk = hunk.with_form(if is_undivided {
+            Form::Undivided
         } else {
-            Search::Lines
+            Form::Block
         });
         if let Some(line) = parts.start_line {
             hunk = hunk.at_line(line);

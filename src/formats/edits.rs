@@ -1,7 +1,7 @@
 //! Writes sections as the calls of tools that edit by old and new text.
 
 use super::blocks;
-use crate::patch::{FilePatch, Hunk, LineKind, Operation, Search};
+use crate::patch::{FilePatch, Form, Hunk, LineKind, Operation};
 use bstr::ByteSlice;
 use serde_json::{Value, json};
 
@@ -14,25 +14,25 @@ fn call(path: &str, hunk: &Hunk<'_>) -> (&'static str, Value) {
         text(hunk.text_without(LineKind::Added)),
         text(hunk.text_without(LineKind::Removed)),
     );
-    match hunk.search().unwrap_or(Search::Lines) {
-        Search::Once => (
+    match hunk.form() {
+        Form::Once => (
             TEXT_EDITOR,
             json!({"command": "str_replace", "path": path, "old_str": old, "new_str": new}),
         ),
-        Search::AfterLine(line) => (
+        Form::AfterLine(line) => (
             TEXT_EDITOR,
             json!({"command": "insert", "path": path, "insert_line": line, "insert_text": new}),
         ),
-        Search::All => (
+        Form::All => (
             "Edit",
             json!({"file_path": path, "old_string": old, "new_string": new, "replace_all": true}),
         ),
-        Search::Times(count) => (
+        Form::Times(count) => (
             "replace",
             json!({"file_path": path, "old_string": old, "new_string": new, "expected_replacements": count}),
         ),
-        Search::Whole => ("Write", json!({"file_path": path, "content": new})),
-        Search::Lines | Search::Undivided => {
+        Form::Overwrite => ("Write", json!({"file_path": path, "content": new})),
+        Form::Marked | Form::Block | Form::Undivided => {
             let mut block = Vec::new();
             blocks::write_block(&mut block, std::slice::from_ref(hunk));
             ("apply_diff", json!({"path": path, "diff": text(block)}))

@@ -6,7 +6,7 @@ use super::event::Recorded;
 use super::files::Files;
 use super::paths::Paths;
 use super::settings::Settings;
-use crate::patch::{Dialect, FilePatch, Format, Hunk, LineKind, Operation, Patch, Search};
+use crate::patch::{Dialect, FilePatch, Form, Format, Hunk, LineKind, Operation, Patch};
 use crate::plan;
 use crate::reply::{self, raw::Read};
 use crate::report::{Code, Diagnostic, Severity};
@@ -133,8 +133,7 @@ impl Replay<'_> {
         is_history: bool,
     ) -> Read {
         let source = file.from().unwrap_or(file.path()).to_vec();
-        let overwrites = file.operation == Operation::Add
-            || file.hunks.first().and_then(Hunk::search) == Some(Search::Whole);
+        let overwrites = file.operation == Operation::Add || file.overwrites();
         if !self.files.is_known(&source) && !self.unplaced.contains_key(&source) && overwrites {
             // Nothing says that the file was there before.
             self.files.learn(&source, None, None);
@@ -261,7 +260,7 @@ impl Replay<'_> {
     /// Given no new text, Claude Code also removes the newline after the old.
     fn delete_whole_lines(&self, file: &mut FilePatch<'static>) -> Read {
         let only_deletes = |hunk: &&mut Hunk<'_>| {
-            matches!(hunk.search(), Some(Search::Once | Search::All))
+            matches!(hunk.form(), Form::Once | Form::All)
                 && hunk.text_without(LineKind::Removed).is_empty()
         };
         for hunk in file
@@ -277,7 +276,7 @@ impl Replay<'_> {
                 .map(|file| file.content().replace("\r\n", "\n"))
                 .unwrap_or_default();
             if !line.ends_with(b"\n\n") && content.contains_str(&line) {
-                *hunk = Hunk::of_texts(hunk.search().unwrap_or(Search::Once), &line, b"");
+                *hunk = Hunk::of_texts(hunk.form(), &line, b"");
             }
         }
         Ok(())

@@ -1,22 +1,27 @@
-//! Hunks that were given as old text and new text, and not as marked lines.
+//! The forms that a hunk can have, and those that were given as old text and new text.
 
 use super::{BodySyntax, FilePatch, Hunk, Line, LineKind};
 use crate::text::diff::{self, Edit};
 use bstr::ByteSlice;
 use serde::{Deserialize, Serialize};
 
-/// How such a hunk finds its place. It sees the result of the hunk before it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+/// How a hunk finds its place. In every form but the first, it sees the result of the hunk before it.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub(crate) enum Search {
+pub(crate) enum Form {
+    /// Lines with a space, `+` or `-` before them. All such hunks of a section see the same old file.
+    #[default]
+    Marked,
     /// Whole lines, in one place.
-    Lines,
+    #[serde(rename = "lines")]
+    Block,
     /// Text that may begin and end inside a line, in one place.
     Once,
     All,
     Times(usize),
     /// The new text is the whole file, which need not exist.
-    Whole,
+    #[serde(rename = "whole")]
+    Overwrite,
     /// The new text goes after this many lines.
     AfterLine(usize),
     /// A block with several dividers. All its lines are held as old ones, until the file settles where they end.
@@ -39,16 +44,6 @@ pub enum HunkKind {
     Overwrite,
     /// The new text goes after a line that is given by its number.
     Insert,
-}
-
-impl Search {
-    /// Whether only the file can tell how many lines change.
-    pub fn leaves_counts_open(self) -> bool {
-        matches!(
-            self,
-            Search::All | Search::Times(_) | Search::Whole | Search::Undivided
-        )
-    }
 }
 
 impl Hunk<'static> {
@@ -75,8 +70,8 @@ impl Hunk<'static> {
     }
 
     /// Each text is held with one more newline, so that its last line equals the same line with more below it.
-    pub(crate) fn of_texts(search: Search, old: &[u8], new: &[u8]) -> Self {
-        let is_insertion = matches!(search, Search::AfterLine(_));
+    pub(crate) fn of_texts(form: Form, old: &[u8], new: &[u8]) -> Self {
+        let is_insertion = matches!(form, Form::AfterLine(_));
         let new = new
             .strip_suffix(b"\n")
             .filter(|_| is_insertion)
@@ -87,20 +82,20 @@ impl Hunk<'static> {
         if is_insertion {
             old.clear();
         }
-        Self::between(BodySyntax::Unified, &old, &new).with_search(search)
+        Self::between(BodySyntax::Unified, &old, &new).with_form(form)
     }
 }
 
 impl Hunk<'_> {
     /// What kind of edit it is.
     pub fn kind(&self) -> HunkKind {
-        match self.search() {
-            None => HunkKind::Marked,
-            Some(Search::Lines | Search::Undivided) => HunkKind::Block,
-            Some(Search::Once) => HunkKind::Replace,
-            Some(Search::All | Search::Times(_)) => HunkKind::ReplaceAll,
-            Some(Search::Whole) => HunkKind::Overwrite,
-            Some(Search::AfterLine(_)) => HunkKind::Insert,
+        match self.form() {
+            Form::Marked => HunkKind::Marked,
+            Form::Block | Form::Undivided => HunkKind::Block,
+            Form::Once => HunkKind::Replace,
+            Form::All | Form::Times(_) => HunkKind::ReplaceAll,
+            Form::Overwrite => HunkKind::Overwrite,
+            Form::AfterLine(_) => HunkKind::Insert,
         }
     }
 
@@ -108,7 +103,7 @@ impl Hunk<'_> {
     pub(crate) fn text_without(&self, other_side: LineKind) -> Vec<u8> {
         let side = self.lines().filter(|line| line.kind != other_side);
         let mut text = bstr::concat(side.flat_map(|line| [line.text, line.ending.as_bytes()]));
-        if !matches!(self.search(), Some(Search::AfterLine(_))) {
+        if !matches!(self.form(), Form::AfterLine(_)) {
             text.pop();
         }
         text
@@ -116,20 +111,30 @@ impl Hunk<'_> {
 
     /// Whether its text need not be whole lines.
     pub(crate) fn is_of_texts(&self) -> bool {
-        self.search()
-            .is_some_and(|search| !matches!(search, Search::Lines | Search::Undivided))
+        !matches!(self.form(), Form::Marked | Form::Block | Form::Undivided)
     }
 
+    /// Whether its own lines tell how many change, with no look at the file.
     #[inline]
     pub(crate) fn has_known_counts(&self) -> bool {
-        !self.search().is_some_and(Search::leaves_counts_open)
+        !matches!(
+            self.form(),
+            Form::All | Form::Times(_) | Form::Overwrite | Form::Undivided
+        )
     }
 }
 
 impl FilePatch<'_> {
     /// Whether each hunk sees the result of the last.
     pub(crate) fn runs_hunks_in_order(&self) -> bool {
-        self.hunks.iter().any(|hunk| hunk.search().is_some())
+        self.hunks.iter().any(|hunk| hunk.form() != Form::Marked)
+    }
+
+    /// Whether it gives the file's whole content, with no word about what was there.
+    pub(crate) fn overwrites(&self) -> bool {
+        self.hunks
+            .first()
+            .is_some_and(|hunk| hunk.form() == Form::Overwrite)
     }
 
     /// Whether reading the file may change the section's counts.

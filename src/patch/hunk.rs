@@ -1,6 +1,6 @@
 //! A hunk: where it says it goes, and its body as one slice.
 
-use super::{Bytes, Line, Lines, Search, owned};
+use super::{Bytes, Form, Line, Lines, owned};
 use crate::text::scan::Run;
 use bstr::ByteSlice;
 use serde::{Deserialize, Serialize};
@@ -75,7 +75,7 @@ struct Extra {
     anchors: Vec<Part>,
     /// For a hunk that was worked out from another: where that one lies in the source.
     origin: Option<Range<usize>>,
-    search: Option<Search>,
+    form: Form,
 }
 
 /// One block of changes with its context.
@@ -247,18 +247,18 @@ impl<'a> Hunk<'a> {
     }
 
     #[inline]
-    pub(crate) fn search(&self) -> Option<Search> {
-        self.extra.as_ref()?.search
+    pub(crate) fn form(&self) -> Form {
+        self.extra.as_ref().map_or(Form::Marked, |extra| extra.form)
     }
 
-    pub(crate) fn with_search(mut self, search: Search) -> Self {
-        self.extra.get_or_insert_default().search = Some(search);
+    pub(crate) fn with_form(mut self, form: Form) -> Self {
+        self.set_form(form);
         self
     }
 
-    pub(crate) fn clear_search(&mut self) {
-        if let Some(extra) = &mut self.extra {
-            extra.search = None;
+    pub(crate) fn set_form(&mut self, form: Form) {
+        if form != self.form() {
+            self.extra.get_or_insert_default().form = form;
         }
     }
 

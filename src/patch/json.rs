@@ -1,7 +1,7 @@
 //! The syntax tree as JSON, both ways. The first release wrote fewer fields, so the later ones are optional.
 
 use super::{
-    Binary, BinaryBlock, BodySyntax, Dialect, FilePatch, Format, Hunk, Line, LineKind, Mode,
+    Binary, BinaryBlock, BodySyntax, Dialect, FilePatch, Form, Format, Hunk, Line, LineKind, Mode,
     Operation, Patch, Semantics, StatedRanges,
 };
 use crate::report::Diagnostic;
@@ -81,7 +81,7 @@ object!(Hunk<'_>, hunk =>
     "end_of_file": hunk.end_of_file,
     "stacked": hunk.is_stacked,
     "exact": hunk.is_exact(),
-    "search": hunk.search(),
+    "search": Some(hunk.form()).filter(|&form| form != Form::Marked),
     "added": hunk.added(),
     "removed": hunk.removed(),
     "context": hunk.context(),
@@ -178,7 +178,7 @@ struct StoredHunk {
     #[serde(default)]
     stacked: bool,
     exact: Option<bool>,
-    search: Option<super::Search>,
+    search: Option<Form>,
     lines: Vec<StoredLine>,
 }
 
@@ -336,10 +336,7 @@ impl StoredHunk {
         hunk.set_stated(self.stated);
         hunk.end_of_file = self.end_of_file;
         hunk.is_stacked |= self.stacked;
-        Ok(match self.search {
-            Some(search) => hunk.with_search(search),
-            None => hunk,
-        })
+        Ok(hunk.with_form(self.search.unwrap_or_default()))
     }
 }
 

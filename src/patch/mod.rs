@@ -3,18 +3,20 @@
 mod build;
 pub(crate) mod count;
 mod file;
+mod form;
 mod hunk;
 mod join;
 mod json;
 mod line;
 mod lists;
 mod reverse;
-mod search;
 mod select;
 
 pub(crate) use crate::report::{Format, Operation};
 pub(crate) use file::{Binary, BinaryBlock, Semantics};
 pub use file::{FilePatch, Mode};
+pub(crate) use form::Form;
+pub use form::HunkKind;
 pub(crate) use hunk::{BodySyntax, Counts};
 pub use hunk::{Hunk, StatedRanges};
 pub(crate) use json::Stored;
@@ -24,8 +26,6 @@ pub(crate) use json::Text;
 pub(crate) use json::stored_bytes;
 pub use line::{Line, LineKind, Lines};
 pub(crate) use lists::{reserve_ahead, reserve_usual, take_exactly};
-pub use search::HunkKind;
-pub(crate) use search::Search;
 
 use crate::report::call::Call;
 use crate::report::{self, Diagnostic, FileStat, Grading, Report, Totals, UnknownName, Unstored};

@@ -1,6 +1,6 @@
 //! Turns a patch into the one that undoes it.
 
-use super::{BodySyntax, Counts, FilePatch, Hunk, LineKind, Operation, Patch, Search};
+use super::{BodySyntax, Counts, FilePatch, Form, Hunk, LineKind, Operation, Patch};
 use crate::report::{Code, Diagnostic};
 use std::mem::swap;
 
@@ -34,13 +34,11 @@ impl FilePatch<'_> {
         let is_unplaced = |hunk: &Hunk<'_>| {
             hunk.counts().new_side() == 0 && hunk.stated().is_none() && !hunk.end_of_file
         };
-        let is_one_way = |hunk: &Hunk<'_>| match hunk.search() {
-            None => false,
-            Some(Search::Lines) => hunk.counts().new_side() == 0,
-            Some(Search::Once | Search::Times(_)) => {
-                hunk.text_without(LineKind::Removed).is_empty()
-            }
-            Some(Search::All | Search::Undivided | Search::Whole | Search::AfterLine(_)) => true,
+        let is_one_way = |hunk: &Hunk<'_>| match hunk.form() {
+            Form::Marked => false,
+            Form::Block => hunk.counts().new_side() == 0,
+            Form::Once | Form::Times(_) => hunk.text_without(LineKind::Removed).is_empty(),
+            Form::All | Form::Undivided | Form::Overwrite | Form::AfterLine(_) => true,
         };
         let deletes_but_keeps_lines = self.operation == Operation::Delete
             && !self.undoes_copy

@@ -2,7 +2,7 @@
 
 use super::choose::{compatible, safe};
 use super::earlier::Earlier;
-use super::explain::{self, Explainer};
+use super::explain::Explainer;
 use super::index::{FileSearch, Level};
 use super::outcome::{Match, Miss};
 use super::repair::{Repaired, Repairer};
@@ -11,7 +11,7 @@ use super::shape::Shape;
 use super::splice::Splice;
 use super::task::{Matcher, Settings, Task};
 use crate::patch::{Hunk, LineKind};
-use crate::report::{Code, Diagnostic, Placement};
+use crate::report::{Code, Diagnostic, Diagnostics, Placement, Refused};
 use crate::text::decode::utf16_order;
 use crate::text::{BOM, FileLines, without_bom};
 use crate::tree::content::Pieces;
@@ -25,18 +25,15 @@ pub(crate) struct Applied {
     pub repaired: Vec<(usize, Hunk<'static>)>,
 }
 
-/// Applies `hunks` to `content`. Every hunk is tried; `None` means that one of them added an error to `problems`.
+/// Applies `hunks` to `content`. Every hunk is tried, so that one refusal lists all that is wrong.
 pub(crate) fn apply(
     content: &[u8],
     hunks: &[Hunk<'_>],
     settings: Settings,
-    problems: &mut Vec<Diagnostic>,
-) -> Option<Applied> {
+    problems: &mut Diagnostics,
+) -> Result<Applied, Refused> {
     let rules = settings.rules;
-    if let Some(problem) = encoding_fault(content, hunks, settings) {
-        problems.push(problem);
-        return None;
-    }
+    check_encoding(content, hunks, settings, problems)?;
     let ignores_bom = settings.matcher != Matcher::Compatible && !is_bom_text(content, hunks);
     let text = if ignores_bom {
         without_bom(content)
@@ -48,7 +45,7 @@ pub(crate) fn apply(
         file = file.with_empty_last_line();
     }
     let mut search = FileSearch::new(&file, hunks.len());
-    if settings.matcher == (Matcher::Safe { repair: true }) {
+    if settings.repairs() {
         search.finder.share_loosest_index();
     }
     let (mut repairer, mut explainer) = (Repairer::new(&file), Explainer::new(&file));
@@ -56,6 +53,7 @@ pub(crate) fn apply(
     let (mut earlier, ceilings) = (Earlier::default(), OnceCell::new());
     let (mut placements, mut repaired) = (Vec::with_capacity(hunks.len()), Vec::new());
 
+    let mut verdict = Ok(());
     for (index, hunk) in hunks.iter().enumerate() {
         let task = Task {
             hunk,
@@ -106,20 +104,13 @@ pub(crate) fn apply(
             Placed::Missed(miss) => {
                 earlier.pointers.clear();
                 let shape = Shape::new(hunk, ignores_bom);
-                let mut problem = explainer.miss(&mut search, hunk, &shape, &miss);
-                if hunk.search().is_some() {
-                    problem = explainer.for_search(problem, &miss);
-                }
-                problem = explain::with_encoding_as_cause(problem, &file, &shape);
-
-                problems.push(located(problem));
+                verdict =
+                    Err(problems.error(located(explainer.miss(&mut search, hunk, &shape, &miss))));
             }
         }
     }
-    let pieces =
-        (placements.len() == hunks.len()).then(|| splice.finish(content.len() - text.len()))?;
-    Some(Applied {
-        pieces,
+    verdict.map(|()| Applied {
+        pieces: splice.finish(content.len() - text.len()),
         placements,
         repaired,
     })
@@ -144,7 +135,7 @@ fn place<'f, 'p>(
     };
     let miss = match found {
         Ok(found) => return Placed::Found(found),
-        Err(miss) if task.settings.matcher == (Matcher::Safe { repair: true }) => miss,
+        Err(miss) if task.settings.repairs() => miss,
         Err(miss) => return Placed::Missed(miss),
     };
     let shape = Shape::new(task.hunk, ignores_bom);
@@ -175,27 +166,33 @@ fn is_bom_text(content: &[u8], hunks: &[Hunk<'_>]) -> bool {
     })
 }
 
-pub(super) fn encoding_fault(
+pub(super) fn check_encoding(
     content: &[u8],
     hunks: &[Hunk<'_>],
     settings: Settings,
-) -> Option<Diagnostic> {
+    problems: &mut Diagnostics,
+) -> Result<(), Refused> {
+    let mut refuse = |why: &str, help| {
+        Err(problems.error(Diagnostic::new(Code::InvalidEncoding, why).help(help)))
+    };
     // A diff made with `git diff --text` holds the file's NULs, and can be applied as bytes.
     let quotes_bytes = || hunks.iter().all(|hunk| hunk.body().contains(&0));
     if settings.matcher != Matcher::Compatible && utf16_order(content).is_some() && !quotes_bytes()
     {
-        let problem = Diagnostic::new(
-            Code::InvalidEncoding,
+        return refuse(
             "the file is UTF-16, which a text patch cannot edit",
+            "convert the file to UTF-8 first",
         );
-        return Some(problem.help("convert the file to UTF-8 first"));
     }
-    if !settings.rules.requires_utf8 {
-        return None;
+    match settings
+        .rules
+        .requires_utf8
+        .then(|| std::str::from_utf8(content))
+    {
+        Some(Err(error)) => refuse(
+            &error.to_string(),
+            "this dialect edits only UTF-8 files; use the safe dialect",
+        ),
+        _ => Ok(()),
     }
-    let error = std::str::from_utf8(content).err()?;
-    Some(
-        Diagnostic::new(Code::InvalidEncoding, error.to_string())
-            .help("this dialect edits only UTF-8 files; use the safe dialect"),
-    )
 }

@@ -10,10 +10,12 @@
 //! | `index` | Finds lines in a file. It knows nothing of hunks. |
 //! | `scope` | Tells which lines an anchor or a heading covers. |
 //! | `choose` | Picks the match that the author meant. |
+//! | `applied` | Tells whether the hunk was applied before. |
 //! | `repair` | Places a hunk that has a mistake, where its meaning can be proven. |
 //! | `replace` | Runs blocks and string replacements, each on the result of the last. |
 //! | `explain` | Puts misses and doubts into words. |
 
+mod applied;
 mod choose;
 mod earlier;
 mod explain;

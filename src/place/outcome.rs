@@ -2,7 +2,17 @@
 
 use super::index::Level;
 use super::shape::Shape;
-use crate::report::Repair;
+use crate::patch::Hunk;
+use crate::report::{Placement, Repair};
+use crate::tree::content::Content;
+
+/// A file with all of a section's hunks in place.
+pub(crate) struct Edited {
+    pub content: Content,
+    pub placements: Vec<Placement>,
+    /// The whole lines that a hunk really changed, where those are not its own, each with the index of the hunk.
+    pub derived: Vec<(usize, Hunk<'static>)>,
+}
 
 pub(super) struct Match<'p> {
     pub at: usize,
@@ -117,6 +127,19 @@ pub(super) enum Miss<'p> {
     },
     /// Only `+` lines, and nothing to say where they go.
     Nowhere,
+    /// A replacement's old text is there `found` times, first at these lines.
+    Count {
+        found: usize,
+        lines: Vec<usize>,
+    },
+    /// The file is not UTF-8, and the match on this line may begin inside a character.
+    InsideCharacter {
+        at: usize,
+    },
+    /// The file does not show which line is a block's divider.
+    NoDivider,
+    /// The file would grow past this many bytes.
+    TooLarge(usize),
 }
 
 impl Miss<'_> {
@@ -130,7 +153,11 @@ impl Miss<'_> {
             | Miss::Overlap { .. }
             | Miss::NotNew
             | Miss::PastEnd { .. }
-            | Miss::Nowhere => false,
+            | Miss::Nowhere
+            | Miss::Count { .. }
+            | Miss::InsideCharacter { .. }
+            | Miss::NoDivider
+            | Miss::TooLarge(_) => false,
         }
     }
 }
@@ -154,21 +181,29 @@ pub(super) enum Remark {
         anchor: usize,
         at: usize,
     },
-    /// The hunk's result stands at this line, nearer to the stated line than the match is.
-    ResultIsNearer {
-        at: usize,
-    },
-    /// The hunk's result stands at this line, between the anchor and the match.
-    ResultIsAbove {
-        at: usize,
-    },
-    RepeatsLines {
-        at: usize,
-    },
+    /// The hunk's result stands at this line already.
+    Applied(usize, Standing),
+    /// A replacement's old text, at this line, may be cut out of its lines at the wrong place.
+    BadCut(usize, BadCut),
     IgnoredMarker,
     /// An insertion with no context went after this line, or to the end.
     Unchecked {
         after: Option<usize>,
     },
     Repaired(Repair),
+}
+
+/// Where a hunk's result stands, beside its match.
+#[derive(Clone, Copy)]
+pub(super) enum Standing {
+    NearerToLine,
+    UnderAnchor,
+    Around,
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum BadCut {
+    RepeatsItself,
+    LacksIndentation,
+    JoinsLines,
 }

@@ -1,50 +1,31 @@
 //! Runs all the hunks of a section, whichever kind they are, and keeps refusals true to the file on disk.
 
+use super::outcome::Edited;
 use super::task::{Matcher, Settings};
 use super::{hunks, replace};
-use crate::patch::{FilePatch, Hunk};
-use crate::report::{Code, Diagnostic, Placement};
+use crate::patch::{FilePatch, Form};
+use crate::report::{Code, Diagnostic, Diagnostics, Refused};
 use crate::tree::content::Content;
 
-/// A file with all of a section's hunks in place.
-pub(crate) struct Edited {
-    pub content: Content,
-    pub placements: Vec<Placement>,
-    /// The whole lines that a hunk really changed, where those are not its own, each with the index of the hunk.
-    pub derived: Vec<(usize, Hunk<'static>)>,
-}
-
-/// Every hunk is tried; `None` means that one of them added an error to `problems`.
+/// Every hunk is tried, so that one refusal lists all that is wrong.
 pub(crate) fn apply_section(
     old: &Content,
     file: &FilePatch<'_>,
     settings: Settings,
-    problems: &mut Vec<Diagnostic>,
-) -> Option<Edited> {
-    Some(if file.runs_hunks_in_order() {
-        let apply = if file.semantics.edits_see_original {
-            replace::apply_together
-        } else {
-            replace::apply_in_order
-        };
-        let replace::Rewritten {
-            content,
-            placements,
-            derived,
-        } = apply(old, &file.hunks, settings, problems)?;
-        Edited {
-            content: Content::new(content),
-            placements,
-            derived,
-        }
-    } else {
+    problems: &mut Diagnostics,
+) -> Result<Edited, Refused> {
+    if !file.runs_hunks_in_order() {
         let applied = hunks::apply(old, &file.hunks, settings, problems)?;
-        Edited {
+        Ok(Edited {
             content: old.edited(applied.pieces),
             placements: applied.placements,
             derived: applied.repaired,
-        }
-    })
+        })
+    } else if file.semantics.edits_see_original {
+        replace::apply_together(old, &file.hunks, settings, problems)
+    } else {
+        replace::apply_in_order(old, &file.hunks, settings, problems)
+    }
 }
 
 /// A refusal leaves the file as it is on disk, so that is what its message must quote. A hunk that failed on the
@@ -71,13 +52,17 @@ pub(crate) fn restate(
         ))
     });
     for (tries, (number, problem)) in concerned.enumerate() {
-        let (alone, mut found) = (&file.hunks[number - 1..number], Vec::new());
-        let fits_disk = match alone[0].search() {
+        let (alone, mut found) = (&file.hunks[number - 1..number], Diagnostics::default());
+        let fits_disk = match alone[0].form() {
             _ if tries >= MOST_TRIES => false,
-            Some(_) => replace::apply_in_order(disk, alone, settings, &mut found).is_some(),
-            None => hunks::apply(disk, alone, settings, &mut found).is_some(),
+            Form::Marked => hunks::apply(disk, alone, settings, &mut found).is_ok(),
+            _ => replace::apply_in_order(disk, alone, settings, &mut found).is_ok(),
         };
-        if let Some(same) = found.into_iter().find(|other| other.code == problem.code) {
+        if let Some(same) = found
+            .into_vec()
+            .into_iter()
+            .find(|other| other.code == problem.code)
+        {
             *problem = Diagnostic {
                 hunk: problem.hunk,
                 severity: problem.severity,
@@ -113,14 +98,8 @@ pub(crate) fn hint_at_repair(
     if settings.matcher != (Matcher::Safe { repair: false }) || old.len() > MOST_BYTES {
         return;
     }
-    let (repairing, mut found) = (
-        Settings {
-            matcher: Matcher::Safe { repair: true },
-            ..settings
-        },
-        Vec::new(),
-    );
-    if apply_section(old, file, repairing, &mut found).is_some()
+    let mut found = Diagnostics::default();
+    if apply_section(old, file, settings.with_repair(true), &mut found).is_ok()
         && !found.iter().any(|problem| problem.doubt)
     {
         for problem in problems.iter_mut().filter(|problem| problem.is_error()) {

@@ -49,6 +49,10 @@ impl<'p> Shape<'p> {
         self.texts_without(LineKind::Removed)
     }
 
+    pub fn new_length(&self) -> usize {
+        self.without(LineKind::Removed).count()
+    }
+
     pub fn has(&self, kind: LineKind) -> bool {
         self.lines.iter().any(|line| line.kind == kind)
     }

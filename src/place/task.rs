@@ -45,6 +45,17 @@ impl Settings {
             is_crlf_diff: file.semantics.prefers_crlf,
         }
     }
+
+    pub fn repairs(self) -> bool {
+        self.matcher == Matcher::Safe { repair: true }
+    }
+
+    pub(super) fn with_repair(self, repair: bool) -> Self {
+        Self {
+            matcher: Matcher::Safe { repair },
+            ..self
+        }
+    }
 }
 
 /// One hunk to place, and what bears on it.

@@ -2,7 +2,7 @@
 
 use super::{Access, Settings};
 use crate::damage::{self, Placed, Target};
-use crate::patch::{Dialect, FilePatch, Hunk, LineKind, Operation, Patch, Search};
+use crate::patch::{Dialect, FilePatch, Hunk, LineKind, Operation, Patch};
 use crate::report::{Code, Diagnostic};
 use crate::text::path;
 
@@ -42,8 +42,7 @@ fn review_own_lines(file: &FilePatch<'_>, problems: &mut Vec<Diagnostic>) {
     if file.semantics.is_verbatim || file.hunks.iter().all(Hunk::has_true_header) {
         return;
     }
-    let is_whole =
-        file.operation == Operation::Add || file.hunks[0].search() == Some(Search::Whole);
+    let is_whole = file.operation == Operation::Add || file.overwrites();
     let placed = file.hunks.iter().enumerate().map(|(number, hunk)| Placed {
         hunk,
         number,

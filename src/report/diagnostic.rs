@@ -1,6 +1,6 @@
 //! Problems as data.
 
-use super::{Code, Repair, Unstored};
+use super::{Code, Excuse, Repair, Unstored};
 use crate::text::path::PathFault;
 use crate::text::{self, printable, shown};
 use serde::{Deserialize, Serialize};
@@ -72,6 +72,8 @@ pub struct Diagnostic {
     pub(crate) snippet: Unstored<Option<(String, Range<usize>)>>,
     #[serde(skip)]
     pub(crate) guess: Unstored<Option<Guess>>,
+    #[serde(skip)]
+    pub(crate) excuse: Unstored<Option<Excuse>>,
 }
 
 /// A reading that may change the meaning.
@@ -81,8 +83,6 @@ pub(crate) enum Guess {
     Prefix,
     /// Insert End Patch at the end of the span.
     EndPatch,
-    /// Take the span for a quotation of the file, and not for its new content.
-    Quotation,
     /// Let the file say which line of a block is its divider.
     Divider,
 }
@@ -131,6 +131,7 @@ impl Diagnostic {
             doubt: false,
             snippet: Unstored(None),
             guess: Unstored(None),
+            excuse: Unstored(None),
         }
     }
 
@@ -185,8 +186,15 @@ impl Diagnostic {
         }
     }
 
+    pub(crate) fn unless(self, excuse: Excuse) -> Self {
+        Self {
+            excuse: Unstored(Some(excuse)),
+            ..self
+        }
+    }
+
     pub(crate) fn is_quotation(&self) -> bool {
-        self.guess.0 == Some(Guess::Quotation)
+        matches!(self.excuse.0, Some(Excuse::Quotation))
     }
 
     /// Whether it refuses the patch.

@@ -4,6 +4,8 @@ pub(crate) mod call;
 mod codes;
 mod counts;
 mod diagnostic;
+mod excuse;
+mod refused;
 #[cfg(feature = "cli")]
 pub(crate) mod render;
 mod repair;
@@ -12,6 +14,8 @@ pub use codes::Code;
 pub use counts::{FileStat, Format, Operation, Placement, Totals, UnknownName};
 pub use diagnostic::{Diagnostic, Difference, Nearest, Severity};
 pub(crate) use diagnostic::{Guess, position};
+pub(crate) use excuse::Excuse;
+pub(crate) use refused::{Diagnostics, Refused};
 pub use repair::{Repair, RepairKind};
 
 use crate::text::printable;
@@ -60,6 +64,8 @@ pub(crate) struct Grading<'g> {
     pub strict: bool,
     /// Set where a patch is only counted.
     pub allows_doubts: bool,
+    /// Whether a log's word that an edit was made is believed.
+    pub trusts_logs: bool,
     pub ignore: &'g [Code],
     pub raise: &'g [Code],
 }
@@ -72,11 +78,16 @@ impl Grading<'_> {
 
     /// Whether the problem is a doubt that nobody has accepted.
     pub fn is_open_doubt(self, problem: &Diagnostic) -> bool {
-        problem.doubt && !self.allows_doubts && !self.ignore.contains(&problem.code)
+        problem.doubt && !self.allows_doubts && !self.accepts(problem)
+    }
+
+    fn accepts(self, problem: &Diagnostic) -> bool {
+        self.ignore.contains(&problem.code)
+            || (self.trusts_logs && matches!(problem.excuse.0, Some(Excuse::Logged)))
     }
 
     pub fn grade(self, diagnostics: &mut Vec<Diagnostic>) {
-        diagnostics.retain(|problem| problem.is_error() || !self.ignore.contains(&problem.code));
+        diagnostics.retain(|problem| problem.is_error() || !self.accepts(problem));
         for problem in diagnostics {
             let is_strictly_wrong = self.strict && problem.severity == Severity::Warning;
             if is_strictly_wrong || self.raises(problem.code) || self.is_open_doubt(problem) {

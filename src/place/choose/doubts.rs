@@ -1,6 +1,7 @@
-//! Signs that a match is not what its author meant, or that the hunk was applied before.
+//! Signs that a match is not what its author meant.
 
 use crate::patch::{Line, LineKind};
+use crate::place::applied;
 use crate::place::index::{FileSearch, Level, STRICT_LEVELS, is_near_copy};
 use crate::place::outcome::{Cause, Match, Miss, Remark, Tie};
 use crate::place::scope::Scope;
@@ -60,15 +61,8 @@ pub fn review<'p>(
         found.remarks.push(Remark::IgnoredMarker);
     }
     if found.shape.has(LineKind::Added) {
-        result_nearer_to_line(search, task, found);
-        result_under_anchor(search, task, scope, found);
-        // A diff program may add a line among its like. Its context, or the end of the file, then shows that it saw them.
-        let is_from_a_program = hunk.has_true_header()
-            && task.stated_line() == Some(at)
-            && (found.shape.ends_in_context() || found.end() == search.len());
-        if !is_from_a_program {
-            repeated_lines(search, found);
-        }
+        let remark = applied::beside(search, task, scope, found);
+        found.remarks.extend(remark);
     }
     Ok(())
 }
@@ -99,113 +93,6 @@ pub fn rewrites_characters(ours: &[u8], theirs: &[u8], shape: &Shape<'_>) -> boo
                 .chars()
                 .any(|each| stand_ins.binary_search(&each).is_ok())
         })
-}
-
-/// The stated line, if the hunk's result stands there.
-pub fn result_at_stated_line(
-    search: &FileSearch<'_>,
-    task: Task<'_, '_>,
-    shape: &Shape<'_>,
-) -> Option<usize> {
-    let expected = task
-        .expected_line()
-        .filter(|_| shape.has(LineKind::Added))?;
-    search
-        .strictly_at(&shape.new_text(), expected)
-        .map(|hit| hit.at)
-}
-
-/// On a retry, the stated line points nearer to the hunk's result than to a duplicate of its old text.
-fn result_nearer_to_line(search: &mut FileSearch<'_>, task: Task<'_, '_>, found: &mut Match<'_>) {
-    let Some(expected) = task
-        .expected_line()
-        .filter(|&expected| expected != found.at)
-    else {
-        return;
-    };
-    let (new, distance) = (found.shape.new_text(), expected.abs_diff(found.at));
-    let nearer = (expected + 1).saturating_sub(distance)..expected.saturating_add(distance);
-    if let Some(at) = search.finder.first(&new, Level::Exact, nearer)
-        && (at + new.len() <= found.at || at >= found.end())
-    {
-        found.remarks.push(Remark::ResultIsNearer { at });
-    }
-}
-
-/// On a retry, the hunk's result stands between its anchor and the match. That proves nothing where both lie in
-/// one block that has the old text once, as when a second `return False` is to become `return True`.
-fn result_under_anchor(
-    search: &mut FileSearch<'_>,
-    task: Task<'_, '_>,
-    scope: &Scope,
-    found: &mut Match<'_>,
-) {
-    let openers = scope.innermost();
-    let first = openers.get(openers.partition_point(|&line| line < task.earlier.cursor));
-    let Some(&opener) = first.filter(|_| scope.is_meant_to_place()) else {
-        return;
-    };
-    let new = found.shape.new_text();
-    let between = opener..(found.at + 1).saturating_sub(new.len());
-    let Some(at) = search.finder.first(&new, Level::Exact, between) else {
-        return;
-    };
-    let own_opener = openers[..openers.partition_point(|&line| line <= found.at)].last();
-    let shares_block = own_opener.is_some_and(|&own| {
-        own <= at && search.block(own).is_some_and(|block| found.at <= block.end)
-    });
-    if scope.holds(search, at) && (!shares_block || found.has_tie()) {
-        found.remarks.push(Remark::ResultIsAbove { at });
-    }
-}
-
-/// Remarks on a hunk whose new text already stands around its match, so that applying it would repeat lines.
-pub fn repeated_lines(search: &mut FileSearch<'_>, found: &mut Match<'_>) {
-    let shape = &found.shape;
-    let new_length = shape.without(LineKind::Removed).count();
-    let adds_text = || {
-        shape
-            .lines
-            .iter()
-            .any(|line| line.kind == LineKind::Added && !is_blank(line.text))
-    };
-    if new_length <= shape.old.len() || !adds_text() {
-        return;
-    }
-    let around = found.end().saturating_sub(new_length)..found.at + 1;
-    if let Some(at) = search.finder.first(&shape.new_text(), found.level, around) {
-        found.remarks.push(Remark::RepeatsLines { at });
-    }
-}
-
-/// For a hunk that was not found: where its result stands, if that shows that it was applied before.
-pub fn result_in_file(search: &mut FileSearch<'_>, shape: &Shape<'_>) -> Option<usize> {
-    let (new, everywhere) = (shape.new_text(), 0..search.len());
-    if new.iter().all(|line| is_blank(line)) || new == shape.old {
-        return None;
-    }
-    let at = search
-        .strictest_match(STRICT_LEVELS, &new, everywhere.clone())?
-        .at;
-    // Context on one side alone is always there, so it proves nothing while the lines to remove are too.
-    let edges = [shape.lines.first(), shape.lines.last()];
-    let is_one_sided = edges
-        .iter()
-        .flatten()
-        .any(|line| line.kind == LineKind::Removed);
-    if is_one_sided && !shape.has(LineKind::Added) {
-        let removed: Vec<_> = shape
-            .without(LineKind::Context)
-            .map(|line| line.text)
-            .collect();
-        if search
-            .strictest_match(STRICT_LEVELS, &removed, everywhere)
-            .is_some()
-        {
-            return None;
-        }
-    }
-    Some(at)
 }
 
 /// Whether a place that has all of a hunk's lines but one may be its target, changed since. With three lines or

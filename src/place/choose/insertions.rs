@@ -1,7 +1,7 @@
 //! Where a hunk with no old lines goes, in the `safe` dialect.
 
-use super::doubts;
 use crate::patch::StatedRanges;
+use crate::place::applied;
 use crate::place::index::{FileSearch, Level, MOST_CANDIDATES};
 use crate::place::outcome::{Cause, Match, Miss, Remark};
 use crate::place::scope::Scope;
@@ -46,7 +46,8 @@ pub fn place<'p>(
         return Err(Miss::Overlap { at: found.at });
     }
     if !is_trusted {
-        doubts::repeated_lines(search, &mut found);
+        let remark = applied::around(search, &found);
+        found.remarks.extend(remark);
     }
     Ok(found)
 }

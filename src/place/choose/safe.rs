@@ -5,6 +5,8 @@
 
 use super::rank::{Candidate, Named, Wanted, other_indentation};
 use super::{candidates, doubts, insertions, order};
+use crate::patch::Form;
+use crate::place::applied;
 use crate::place::index::{FileSearch, Hit, Level};
 use crate::place::outcome::{Cause, Match, Miss, Remark, Tie};
 use crate::place::scope::{Reach, Scope};
@@ -56,7 +58,7 @@ pub fn place<'p>(
             insertions::place(search, task, insertion, &scope)
         }
         (Err(miss @ (Miss::Context { .. } | Miss::Indentation { .. })), _) => {
-            Err(doubts::result_in_file(search, &whole).map_or(miss, |at| Miss::Applied { at }))
+            Err(applied::anywhere(search, &whole).map_or(miss, |at| Miss::Applied { at }))
         }
         (Err(miss), _) => Err(miss),
     }
@@ -75,7 +77,7 @@ fn choose<'p>(search: &mut FileSearch<'_>, wanted: &Wanted<'_, 'p>) -> Result<Ch
     if !list
         .iter()
         .any(|each| each.rank.named <= Named::ByExpectedLine)
-        && let Some(at) = doubts::result_at_stated_line(search, task, wanted.whole)
+        && let Some(at) = applied::at_stated_line(search, task, wanted.whole)
     {
         return Err(Miss::Applied { at });
     }
@@ -127,7 +129,7 @@ fn choose<'p>(search: &mut FileSearch<'_>, wanted: &Wanted<'_, 'p>) -> Result<Ch
     if let Some(tie) = tie {
         // Blocks have no order to fall back on, and nothing says that a reversed hunk's context is clear.
         let has_no_first_choice = matches!(tie.cause, Cause::LooseDuplicates | Cause::OutOfOrder)
-            || (tie.cause == Cause::Duplicates && task.hunk.search().is_some())
+            || (tie.cause == Cause::Duplicates && task.hunk.form() != Form::Marked)
             || task.hunk.is_reversed();
         if has_no_first_choice {
             return Err(Miss::Tie(tie));
@@ -198,7 +200,7 @@ fn hinted_place(
     if search.finder.matches_at(old, level, expected) {
         return Some(expected);
     }
-    if hunk.search().is_some() && level == Level::Exact {
+    if hunk.form() != Form::Marked && level == Level::Exact {
         let nearest = search.nearest_match(&shape.old, level, expected)?;
         let distance = nearest.abs_diff(expected);
         let around = expected.saturating_sub(2 * distance)..expected + 2 * distance + 1;

@@ -1,16 +1,18 @@
 //! Puts misses and remarks into words.
 
 mod nearest;
+mod replacements;
 
-use crate::patch::{Hunk, LineKind};
+use crate::patch::{Form, Hunk, LineKind};
 use crate::place::index::Level;
 use crate::place::index::{FileSearch, MOST_CANDIDATES};
-use crate::place::outcome::{Cause, Miss, Remark, Tie};
+use crate::place::outcome::{Cause, Miss, Remark, Standing, Tie};
 use crate::place::shape::Shape;
-use crate::report::{Code, Diagnostic, Severity};
+use crate::report::{Code, Diagnostic};
 use crate::text::{FileLines, plural, shown, trim};
 use bstr::ByteSlice;
 use nearest::Closest;
+use replacements::{bad_cut, wrong_count};
 
 /// How far above duplicates a line that tells them apart is looked for.
 const REACH: usize = 40;
@@ -30,6 +32,20 @@ impl<'f> Explainer<'f> {
     }
 
     pub fn miss(
+        &mut self,
+        search: &mut FileSearch<'f>,
+        hunk: &Hunk<'_>,
+        shape: &Shape<'_>,
+        miss: &Miss<'_>,
+    ) -> Diagnostic {
+        let mut problem = self.for_marked_lines(search, hunk, shape, miss);
+        if hunk.form() != Form::Marked {
+            problem = self.for_texts(problem, miss);
+        }
+        with_encoding_as_cause(problem, self.file, shape)
+    }
+
+    fn for_marked_lines(
         &mut self,
         search: &mut FileSearch<'f>,
         hunk: &Hunk<'_>,
@@ -56,7 +72,6 @@ impl<'f> Explainer<'f> {
             Miss::Overlap { at } => {
                 let why = format!("the hunk matches at line {}, but an earlier hunk already changes those lines", at + 1);
                 Diagnostic::new(Code::OverlappingHunks, why)
-                    .with_severity(Severity::Error)
                     .help("merge the two hunks into one, written against the file as it is now")
             }
             Miss::NotNew => Diagnostic::new(Code::FileExists, "`@@ -0,0` describes a new file, but this one has content")
@@ -66,11 +81,19 @@ impl<'f> Explainer<'f> {
                 Diagnostic::new(Code::ContextNotFound, why).help(ADD_CONTEXT)
             }
             Miss::Nowhere => Diagnostic { code: Code::AmbiguousMatch, ..unanchored(None) },
+            Miss::Count { found, ref lines } => wrong_count(hunk.form(), found, lines),
+            Miss::InsideCharacter { at } => {
+                let why = format!("the file is not UTF-8, and the match at line {} may begin inside a character", at + 1);
+                let help = "begin the old text at the start of a line or after a space, or convert the file to UTF-8 first";
+                Diagnostic::new(Code::InvalidEncoding, why).help(help)
+            }
+            Miss::NoDivider => Diagnostic::new(Code::ContextNotFound, "the file does not settle which line is the block's divider"),
+            Miss::TooLarge(limit) => Diagnostic::new(Code::LimitExceeded, format!("the file would be larger than the limit of {limit} bytes")),
         }
     }
 
     /// The same problem in the terms of a block or an edit, which have no prefixes and no anchors.
-    pub fn for_search(&self, mut problem: Diagnostic, miss: &Miss<'_>) -> Diagnostic {
+    fn for_texts(&self, mut problem: Diagnostic, miss: &Miss<'_>) -> Diagnostic {
         let (why, help) = match miss {
             Miss::Context { .. } => (
                 "the old text is not in the file",
@@ -90,6 +113,9 @@ impl<'f> Explainer<'f> {
                     .map_or(String::new(), |lines| format!(": {lines}"));
                 return problem.help(format!("copy the old text exactly, with lines that only the intended place has{telling}"));
             }
+            Miss::PastEnd { .. } => {
+                return problem.help("read the file again, or edit by old and new text");
+            }
             _ => return problem,
         };
         problem.message = why.into();
@@ -97,9 +123,6 @@ impl<'f> Explainer<'f> {
     }
 
     pub fn remark(&self, remark: &Remark) -> Diagnostic {
-        let applied = |why: String| {
-            Diagnostic::new(Code::AlreadyApplied, why).help("if the change is in place, leave it out; if not, add the unchanged lines above and below it").into_doubt()
-        };
         match *remark {
             Remark::Loose { at, level } => {
                 let ignored = match level {
@@ -138,18 +161,19 @@ impl<'f> Explainer<'f> {
                 Diagnostic::new(Code::BeyondAnchor, why)
                     .help("after `@@`, name the function or class that holds the change, and copy the lines from there").into_doubt()
             }
-            Remark::ResultIsNearer { at } => applied(format!(
-                "the hunk's result is already at line {}, nearer to its stated line than the match is",
-                at + 1
-            )),
-            Remark::ResultIsAbove { at } => applied(format!(
-                "the hunk's result is already at line {}, between its anchor and the match",
-                at + 1
-            )),
-            Remark::RepeatsLines { at } => applied(format!(
-                "the new text is already at line {}, so applying it would repeat lines",
-                at + 1
-            )),
+            Remark::Applied(at, standing) => {
+                let place = match standing {
+                    Standing::NearerToLine => "nearer to its stated line than the match is",
+                    Standing::UnderAnchor => "between its anchor and the match",
+                    Standing::Around => "so applying it would repeat lines",
+                };
+                let why = format!("the hunk's result is already at line {}, {place}", at + 1);
+                let help = "if the change is in place, leave it out; if not, add the unchanged lines above and below it";
+                Diagnostic::new(Code::AlreadyApplied, why)
+                    .help(help)
+                    .into_doubt()
+            }
+            Remark::BadCut(at, fault) => bad_cut(at, fault),
             Remark::IgnoredMarker => Diagnostic::new(
                 Code::IgnoredLine,
                 "the hunk has a `\\ No newline` marker, but does not reach the end of the file",
@@ -251,7 +275,7 @@ fn unanchored(after: Option<usize>) -> Diagnostic {
 }
 
 /// A model reads a file in a legacy encoding as other characters, or as U+FFFD, and can never quote its bytes.
-pub fn with_encoding_as_cause(
+fn with_encoding_as_cause(
     problem: Diagnostic,
     file: &FileLines<'_>,
     shape: &Shape<'_>,

@@ -1,7 +1,7 @@
 //! One side of a hunk as repair sees it: its lines with text, and which of them are cores.
 
 use super::rows::{Id, id_of};
-use crate::patch::{Hunk, LineKind};
+use crate::patch::{Form, Hunk, LineKind};
 use crate::place::shape::Shape;
 use crate::text::{has_substance, trim, without_bom};
 use std::ops::Range;
@@ -41,7 +41,7 @@ impl<'p> Layout<'p> {
     pub fn new(hunk: &Hunk<'_>, shape: &Shape<'p>, side: LineKind) -> Option<Self> {
         let (mut entries, mut cores) = (Vec::<Entry<'p>>::new(), Vec::<Core>::new());
         let mut is_open = false;
-        let unsettled = if hunk.search().is_some() {
+        let unsettled = if hunk.form() != Form::Marked {
             unsettled(shape)
         } else {
             Vec::new()

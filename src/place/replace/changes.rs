@@ -66,15 +66,15 @@ pub(crate) fn changed_lines(old: &[u8], new: &[u8]) -> Vec<Hunk<'static>> {
 /// How many bytes two texts share at their start, and then at their end.
 pub(super) fn common_ends(old: &[u8], new: &[u8]) -> (usize, usize) {
     let head = old.iter().zip(new).take_while(|(a, b)| a == b).count();
-    (
-        head,
-        old[head..]
-            .iter()
-            .rev()
-            .zip(new[head..].iter().rev())
-            .take_while(|(a, b)| a == b)
-            .count(),
-    )
+    (head, common_tail(&old[head..], &new[head..]))
+}
+
+pub(super) fn common_tail(old: &[u8], new: &[u8]) -> usize {
+    old.iter()
+        .rev()
+        .zip(new.iter().rev())
+        .take_while(|(a, b)| a == b)
+        .count()
 }
 
 /// A change within one very long line, as in minified code, with only the part of the line around it. Otherwise

@@ -1,6 +1,6 @@
 //! Doubts about a string replacement whose old text was found, but may be cut out of its lines at the wrong place.
 
-use crate::report::{Code, Diagnostic};
+use crate::place::outcome::BadCut;
 use crate::text::{indentation, is_blank, line_at};
 use bstr::ByteSlice;
 use std::ops::Range;
@@ -15,40 +15,24 @@ pub struct Cut<'c> {
 
 type Check = fn(&Cut<'_>) -> bool;
 
-/// Each check, its code, what it finds, and what to do about that.
-const CHECKS: &[(Check, Code, &str, &str)] = &[
-    (
-        |cut| cut.repeats_itself(),
-        Code::AlreadyApplied,
-        "the file has the new text already, so applying it again would repeat a part of it",
-        "if the change is in place, leave it out; if not, extend the old text to the end of its line and the next",
-    ),
-    (
-        |cut| cut.misplaces_new_lines() || cut.moves_next_line(),
-        Code::IndentMismatch,
-        "the old text lacks part of its line's indentation, so the lines below would stand at another depth",
-        "begin the old and the new text at the start of the line, with all of its indentation",
-    ),
-    (
-        |cut| cut.joins_lines(),
-        Code::MissingNewline,
-        "only the old text ends in a newline, so the next line would be joined to this one",
-        "end both texts with a newline, or neither; to join the lines, put both in the old text",
-    ),
+/// The first that holds is reported.
+const CHECKS: &[(BadCut, Check)] = &[
+    (BadCut::RepeatsItself, |cut| cut.repeats_itself()),
+    (BadCut::LacksIndentation, |cut| {
+        cut.misplaces_new_lines() || cut.moves_next_line()
+    }),
+    (BadCut::JoinsLines, |cut| cut.joins_lines()),
 ];
 
 /// No indentation is taken to be wider, so that many matches on one long line stay cheap.
 const WIDEST_INDENT: usize = 512;
 
 impl Cut<'_> {
-    /// `line` gives the number of the match's line.
-    pub fn doubt(&self, line: impl FnOnce() -> usize) -> Option<Diagnostic> {
-        let &(_, code, why, help) = CHECKS.iter().find(|(check, ..)| check(self))?;
-        Some(
-            Diagnostic::new(code, format!("at line {}, {why}", line()))
-                .help(help)
-                .into_doubt(),
-        )
+    pub fn fault(&self) -> Option<BadCut> {
+        CHECKS
+            .iter()
+            .find(|(_, check)| check(self))
+            .map(|&(fault, _)| fault)
     }
 
     /// The white space between the start of the line and the match, if there is nothing else.

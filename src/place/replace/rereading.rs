@@ -1,6 +1,6 @@
 //! Repairs that only blocks and string replacements need, because their old text may be part of a line.
 
-use crate::patch::{BodySyntax, Hunk, LineKind, Search};
+use crate::patch::{BodySyntax, Form, Hunk, LineKind};
 use crate::place::repair::readings::Texts;
 use crate::text::{
     indentation, is_blank, is_word, line_at, lines_from, trim, trim_end, without_bom,
@@ -131,7 +131,7 @@ pub(super) fn divisions<'h>(
             (
                 bstr::join("\n", old),
                 Hunk::between(BodySyntax::V4a, old, new)
-                    .with_search(Search::Lines)
+                    .with_form(Form::Block)
                     .derived_from(hunk),
             )
         })

@@ -2,43 +2,47 @@
 
 use super::changes::overwritten;
 use super::cuts::Cut;
-use crate::patch::{Hunk, Line, LineKind, Search};
+use crate::patch::{Form, Hunk, Line, LineKind};
 use crate::place::index::MOST_CANDIDATES;
-use crate::report::{Code, Diagnostic};
+use crate::place::outcome::{Miss, Remark};
 use crate::text::{
-    BOM, Ending, count_lines, lacks_final_newline, line_at, plural, split_ending, without_bom,
+    BOM, Ending, count_lines, lacks_final_newline, line_at, split_ending, without_bom,
 };
 use bstr::ByteSlice;
 use memchr::memmem;
 use std::borrow::Cow;
 
-pub(super) enum Missed {
-    /// The old text is nowhere.
-    Absent,
-    Refused(Box<Diagnostic>),
+use std::ops::Range;
+
+/// A file with one edit made.
+pub(super) struct Replaced {
+    pub content: Vec<u8>,
+    /// The line, from 0, at which the edit begins.
+    pub at: usize,
+    /// The bytes of the old content that its old text covers, if it has any.
+    pub matched: Option<Range<usize>>,
+    pub remark: Option<Remark>,
 }
 
-impl From<Diagnostic> for Missed {
-    fn from(problem: Diagnostic) -> Self {
-        Missed::Refused(problem.into())
-    }
-}
-
-/// The new content, and the line from 0 at which the edit begins.
 pub(super) fn apply(
     content: &[u8],
     hunk: &Hunk<'_>,
     most_bytes: usize,
-    doubts: &mut Vec<Diagnostic>,
-) -> Result<(Vec<u8>, usize), Missed> {
-    match hunk.search() {
-        Some(Search::Whole) => Ok((
+) -> Result<Replaced, Miss<'static>> {
+    let (content, at) = match hunk.form() {
+        Form::Overwrite => (
             overwritten(content, &hunk.text_without(LineKind::Removed)),
             0,
-        )),
-        Some(Search::AfterLine(line)) => Ok((insert(content, hunk, line)?, line)),
-        _ => replace(content, hunk, most_bytes, doubts),
-    }
+        ),
+        Form::AfterLine(line) => (insert(content, hunk, line)?, line),
+        _ => return replace(content, hunk, most_bytes),
+    };
+    Ok(Replaced {
+        content,
+        at,
+        matched: None,
+        remark: None,
+    })
 }
 
 fn line_of(content: &[u8], offset: usize) -> usize {
@@ -56,17 +60,11 @@ fn ending_near(content: &[u8], offset: usize) -> &'static [u8] {
         .as_bytes()
 }
 
-fn insert(content: &[u8], hunk: &Hunk<'_>, after: usize) -> Result<Vec<u8>, Missed> {
+fn insert(content: &[u8], hunk: &Hunk<'_>, after: usize) -> Result<Vec<u8>, Miss<'static>> {
     let text = without_bom(content);
     let length = count_lines(text);
     if after > length {
-        let why = format!(
-            "the edit inserts after line {after}, but the file has {}",
-            plural(length, "line")
-        );
-        return Err(Diagnostic::new(Code::ContextNotFound, why)
-            .help("read the file again, or edit by old and new text")
-            .into());
+        return Err(Miss::PastEnd { after });
     }
     let at = (0..after).fold(content.len() - text.len(), |at, _| line_at(content, at).1);
     let ending = ending_near(content, at.saturating_sub(1));
@@ -85,9 +83,9 @@ fn insert(content: &[u8], hunk: &Hunk<'_>, after: usize) -> Result<Vec<u8>, Miss
 }
 
 /// Where `old` begins. Matches may overlap only where one is wanted, since there a second is a doubt.
-fn starts(text: &[u8], old: &[u8], search: Search) -> Vec<usize> {
+fn starts(text: &[u8], old: &[u8], form: Form) -> Vec<usize> {
     let finder = memmem::Finder::new(old);
-    if search != Search::Once {
+    if form != Form::Once {
         return finder.find_iter(text).collect();
     }
     let next = |&at: &usize| Some(at + 1 + finder.find(&text[at + 1..])?);
@@ -97,28 +95,23 @@ fn starts(text: &[u8], old: &[u8], search: Search) -> Vec<usize> {
 }
 
 /// As [`starts`], where a newline in `old` also matches CRLF.
-fn starts_by_any_ending(text: &[u8], old: &[u8], search: Search) -> Vec<usize> {
+fn starts_by_any_ending(text: &[u8], old: &[u8], form: Form) -> Vec<usize> {
     if !old.contains(&b'\n') || text.find_byte(b'\r').is_none() {
-        return starts(text, old, search);
+        return starts(text, old, form);
     }
     let dropped: Vec<_> = text
         .find_iter("\r\n")
         .enumerate()
         .map(|(earlier, at)| at - earlier)
         .collect();
-    let found = starts(&text.replace("\r\n", "\n"), old, search).into_iter();
+    let found = starts(&text.replace("\r\n", "\n"), old, form).into_iter();
     found
         .map(|at| at + dropped.partition_point(|&newline| newline < at))
         .collect()
 }
 
-fn replace(
-    content: &[u8],
-    hunk: &Hunk<'_>,
-    most_bytes: usize,
-    doubts: &mut Vec<Diagnostic>,
-) -> Result<(Vec<u8>, usize), Missed> {
-    let search = hunk.search().unwrap_or(Search::Once);
+fn replace(content: &[u8], hunk: &Hunk<'_>, most_bytes: usize) -> Result<Replaced, Miss<'static>> {
+    let form = hunk.form();
     let lines: Vec<_> = hunk.lines().collect();
     let (old, new) = (
         hunk.text_without(LineKind::Added),
@@ -144,30 +137,29 @@ fn replace(
     let mut found = if old == plain {
         Vec::new()
     } else {
-        starts(&text, &old, search)
+        starts(&text, &old, form)
     };
     // New lines take the file's endings, unless other endings are all that the edit asks for.
     let is_literal = !found.is_empty() && (plain == plain_new || plain.is_empty());
     if found.is_empty() && !plain.is_empty() {
-        found = starts_by_any_ending(&text, &plain, search);
+        found = starts_by_any_ending(&text, &plain, form);
     }
     check_characters(&text, &found)?;
-    check_count(&text, &found, search)?;
+    check_count(&text, &found, form)?;
     if text.len().saturating_add(
         found
             .len()
             .saturating_mul(new.len().saturating_sub(old.len())),
     ) > most_bytes.saturating_add(2)
     {
-        let why = format!("the file would be larger than the limit of {most_bytes} bytes");
-        return Err(Diagnostic::new(Code::LimitExceeded, why).into());
+        return Err(Miss::TooLarge(most_bytes));
     }
 
     let repeats_bom = found[0] == BOM.len() && text.starts_with(BOM) && new.starts_with(BOM);
     let mut copied = if repeats_bom { BOM.len() } else { 0 };
     let mut out = Vec::with_capacity(text.len() + new.len());
     let mut nearby = (0, &b"\n"[..]);
-    let mut doubt = None;
+    let mut remark = None;
     for &start in &found {
         out.extend_from_slice(&text[copied..start]);
         if is_literal {
@@ -186,14 +178,21 @@ fn replace(
             old: &plain,
             new: &plain_new,
         };
-        doubt = doubt.or_else(|| cut.doubt(|| line_of(&text, start) + 1));
+        remark = remark.or_else(|| {
+            cut.fault()
+                .map(|fault| Remark::BadCut(line_of(&text, start), fault))
+        });
     }
-    doubts.extend(doubt);
     out.extend_from_slice(&text[copied..]);
     if is_lent_newline {
         out.truncate(split_ending(&out).0.len());
     }
-    Ok((out, line_of(&text, found[0])))
+    Ok(Replaced {
+        content: out,
+        at: line_of(&text, found[0]),
+        matched: Some(found[0]..copied.min(content.len())),
+        remark,
+    })
 }
 
 /// Appends the new side of a match at `start`, and returns where its old side ends.
@@ -225,59 +224,36 @@ fn splice(
 
 /// In Shift-JIS and its like, the second byte of a character may be a letter or a backslash. The encoding is not
 /// known, so no match may begin with such a byte right after one that is not ASCII.
-fn check_characters(text: &[u8], found: &[usize]) -> Result<(), Missed> {
+fn check_characters(text: &[u8], found: &[usize]) -> Result<(), Miss<'static>> {
     const LEAST_SECOND_BYTE: u8 = 0x40;
     let may_be_inside =
         |&&at: &&usize| at > 0 && !text[at - 1].is_ascii() && text[at] >= LEAST_SECOND_BYTE;
-    let Some(&at) = found.iter().find(may_be_inside).filter(|_| !text.is_utf8()) else {
-        return Ok(());
-    };
-    let why = format!(
-        "the file is not UTF-8, and the match at line {} may begin inside a character",
-        line_of(text, at) + 1
-    );
-    let help = "begin the old text at the start of a line or after a space, or convert the file to UTF-8 first";
-    Err(Diagnostic::new(Code::InvalidEncoding, why)
-        .help(help)
-        .into())
+    match found.iter().find(may_be_inside).filter(|_| !text.is_utf8()) {
+        Some(&at) => Err(Miss::InsideCharacter {
+            at: line_of(text, at),
+        }),
+        None => Ok(()),
+    }
 }
 
-fn check_count(text: &[u8], found: &[usize], search: Search) -> Result<(), Missed> {
-    let (why, help) = match search {
-        _ if found.is_empty() => return Err(Missed::Absent),
-        Search::Once if found.len() > 1 => (
-            "the old text is in the file more than once".into(),
-            "add lines around it that only the intended place has, or ask to replace all",
-        ),
-        Search::Times(count) if found.len() != count => (
-            format!(
-                "the call expects {}, but the old text is there {}",
-                plural(count, "replacement"),
-                plural(found.len(), "time")
-            ),
-            "correct the count, or add lines that only the intended places have",
-        ),
-        _ => return Ok(()),
+fn check_count(text: &[u8], found: &[usize], form: Form) -> Result<(), Miss<'static>> {
+    let is_as_asked = match form {
+        _ if found.is_empty() => return Err(Miss::Context { from: 0 }),
+        Form::Once => found.len() == 1,
+        Form::Times(count) => found.len() == count,
+        _ => true,
     };
-    let mut candidates: Vec<_> = found
+    if is_as_asked {
+        return Ok(());
+    }
+    let mut lines: Vec<_> = found
         .iter()
         .take(MOST_CANDIDATES)
-        .map(|&at| line_of(text, at) + 1)
+        .map(|&at| line_of(text, at))
         .collect();
-    candidates.dedup();
-    let noun = if candidates.len() == 1 {
-        "line"
-    } else {
-        "lines"
-    };
-    let list: Vec<_> = candidates.iter().map(usize::to_string).collect();
-    let problem = Diagnostic::new(
-        Code::AmbiguousMatch,
-        format!("{why}: at {noun} {}", list.join(", ")),
-    );
-    Err(Diagnostic {
-        candidates,
-        ..problem.help(help)
-    }
-    .into())
+    lines.dedup();
+    Err(Miss::Count {
+        found: found.len(),
+        lines,
+    })
 }

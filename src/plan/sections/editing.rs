@@ -1,13 +1,12 @@
 //! A file's content after one section's hunks, and the checks of that result.
 
-use super::Planner;
+use super::{Planner, Stop};
 use crate::damage::{self, Placed, Target};
 use crate::formats::unified::binary;
-use crate::patch::{FilePatch, Hunk, Mode, Operation, Search};
+use crate::patch::{FilePatch, Form, Hunk, Mode, Operation};
 use crate::place::{self, Matcher};
-use crate::plan::Step;
 use crate::plan::overlay::{Held, not_a_file};
-use crate::report::{Code, Diagnostic, FileStat};
+use crate::report::{Code, Diagnostic, FileStat, Refused};
 use crate::text::path::PathFault;
 use crate::text::{FileLines, count_lines};
 use crate::tree::File;
@@ -26,13 +25,13 @@ impl Planner<'_> {
         }
     }
 
-    /// The file after the section's hunks and mode change. `None` if hunks failed, which `problems` then says.
+    /// The file after the section's hunks and mode change.
     pub(super) fn edit(
         &mut self,
         file: &FilePatch<'_>,
         held: &Held,
         stat: &mut FileStat,
-    ) -> Step<Option<File>> {
+    ) -> Result<File, Stop> {
         let old = &held.file;
         let is_link = |mode: Mode| mode == Mode::Symlink;
         if file
@@ -43,7 +42,8 @@ impl Planner<'_> {
         {
             return Err(not_a_file(
                 "the patch and the tree disagree on whether this is a symbolic link",
-            ));
+            )
+            .into());
         }
         let content = if let Some(data) = &file.binary {
             Content::new(binary::apply(data, &old.content, &mut self.binary_budget)?)
@@ -51,10 +51,8 @@ impl Planner<'_> {
             Content::new(place::new_file(&file.hunks, self.placing(file)))
         } else if file.hunks.is_empty() {
             old.content.clone()
-        } else if let Some(content) = self.run_hunks(file, held, stat) {
-            content
         } else {
-            return Ok(None);
+            self.run_hunks(file, held, stat)?
         };
         let limit = self.settings.limits.file_bytes;
         if content.len() > limit {
@@ -72,11 +70,11 @@ impl Planner<'_> {
                 .diagnostic(&file.path)
                 .into());
         }
-        Ok(Some(File {
+        Ok(File {
             content,
             mode,
             ..old.clone()
-        }))
+        })
     }
 
     fn run_hunks(
@@ -84,7 +82,7 @@ impl Planner<'_> {
         file: &FilePatch<'_>,
         held: &Held,
         stat: &mut FileStat,
-    ) -> Option<Content> {
+    ) -> Result<Content, Refused> {
         let (old, settings, first_problem) =
             (&held.file.content, self.placing(file), self.problems.len());
         let on_disk = held.origin.and_then(|slot| {
@@ -99,7 +97,7 @@ impl Planner<'_> {
         if let Some(origin) = held.origin {
             self.note_edit(
                 origin,
-                placed.is_some() || self.problems[first_problem..].iter().any(is_tie),
+                placed.is_ok() || self.problems[first_problem..].iter().any(is_tie),
             );
         }
         if let Some(disk) = &on_disk {
@@ -111,7 +109,7 @@ impl Planner<'_> {
                 settings,
             );
         }
-        if placed.is_none() {
+        if placed.is_err() {
             place::hint_at_repair(&mut self.problems[first_problem..], old, file, settings);
         }
         let placed = placed?;
@@ -136,7 +134,6 @@ impl Planner<'_> {
         if settings.matcher != Matcher::Compatible
             && !damage::are_from_a_program(&file.hunks, found_at())
         {
-            let is_overwritten = file.hunks[0].search() == Some(Search::Whole);
             let placed = self
                 .derived
                 .numbered(self.section, file)
@@ -155,12 +152,12 @@ impl Planner<'_> {
                     }
                 });
             damage::review(
-                &Target::new(&file.path, Some(old), is_overwritten),
+                &Target::new(&file.path, Some(old), file.overwrites()),
                 placed,
                 &mut self.problems,
             );
         }
-        Some(placed.content)
+        Ok(placed.content)
     }
 
     /// Checks the content of an added file, as an overwrite if the path had content before, and returns it as the
@@ -224,7 +221,7 @@ impl Planner<'_> {
         if *seen_at != step {
             (*seen_at, *seen) = (step, held.file.content.clone());
         }
-        let Some(Search::AfterLine(after)) = file.hunks[0].search() else {
+        let Form::AfterLine(after) = file.hunks[0].form() else {
             return;
         };
         let (seen, now) = (FileLines::new(seen), &held.file.content);
@@ -235,7 +232,7 @@ impl Planner<'_> {
                 "the call inserts after line {after}, but an earlier call of the same turn has moved the lines there"
             );
             let help = "make the insertion by old and new text, or send it once the earlier call is answered";
-            self.problems.push(
+            self.problems.add(
                 Diagnostic::new(Code::UnanchoredInsertion, why)
                     .help(help)
                     .into_doubt(),

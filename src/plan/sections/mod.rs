@@ -4,6 +4,7 @@
 //! tree before it, so an entry may take a path that a later entry vacates: the file there is set aside until then.
 
 mod editing;
+mod excuses;
 mod operations;
 mod paths;
 mod versions;
@@ -13,7 +14,7 @@ use super::suggest::Suggester;
 use super::{Assessment, Derived, Guarded, Outcome, Settings};
 use crate::patch::{FilePatch, Operation, Patch};
 use crate::place::Rules;
-use crate::report::{Code, Diagnostic};
+use crate::report::{Code, Diagnostic, Diagnostics, Excuse, Refused};
 use crate::text::path::{self};
 use crate::tree::content::Content;
 use crate::tree::{File, Tree};
@@ -21,6 +22,24 @@ use bstr::ByteSlice;
 use foldhash::{HashMap, HashSet};
 use operations::exists;
 use std::borrow::Cow;
+
+/// Why a section did not run to its end.
+enum Stop {
+    Problem(Box<Diagnostic>),
+    Refused(Refused),
+}
+
+impl<T: Into<Box<Diagnostic>>> From<T> for Stop {
+    fn from(problem: T) -> Self {
+        Stop::Problem(problem.into())
+    }
+}
+
+impl From<Refused> for Stop {
+    fn from(refused: Refused) -> Self {
+        Stop::Refused(refused)
+    }
+}
 
 pub(super) struct Planner<'r> {
     patch: &'r Patch<'r>,
@@ -40,7 +59,7 @@ pub(super) struct Planner<'r> {
     objections: Vec<Diagnostic>,
     /// The paths that the gate has judged for the current section.
     judged: Vec<Vec<u8>>,
-    problems: Vec<Diagnostic>,
+    problems: Diagnostics,
     derived: Derived,
     /// Each edited file as the model last saw it, with the step of the conversation at which that was.
     last_seen: HashMap<Vec<u8>, (usize, Content)>,
@@ -73,7 +92,7 @@ impl<'r> Planner<'r> {
             section: 0,
             objections: Vec::new(),
             judged: Vec::new(),
-            problems: Vec::new(),
+            problems: Diagnostics::default(),
             derived: Derived::default(),
             last_seen: HashMap::default(),
             versions: HashMap::default(),
@@ -98,6 +117,7 @@ impl<'r> Planner<'r> {
         let errors = diagnostics.iter().filter(|problem| problem.is_error());
         let mut failed: HashSet<String> =
             errors.filter_map(|problem| problem.path.clone()).collect();
+        let mut finished = 0;
         for commit in self.patch.files.chunk_by(|a, b| a.commit == b.commit) {
             self.begin_commit(commit);
             for file in commit {
@@ -109,8 +129,13 @@ impl<'r> Planner<'r> {
                 if follows_failure || self.is_over_budget {
                     self.check_names(file, false);
                 } else {
-                    let ran = self.run_section(file, &mut stats[self.section]);
-                    self.problems.extend(ran.err().map(|problem| *problem));
+                    let ran = self
+                        .run_section(file, &mut stats[self.section])
+                        .map_err(|stop| match stop {
+                            Stop::Problem(problem) => self.problems.error(*problem),
+                            Stop::Refused(refused) => refused,
+                        });
+                    finished += usize::from(ran.is_ok());
                     if self.problems[problems_before..]
                         .iter()
                         .any(Diagnostic::is_error)
@@ -131,9 +156,10 @@ impl<'r> Planner<'r> {
                     .turn_of(file)
                     .is_some_and(|turn| turn.has_succeeded)
                 {
-                    self.problems
-                        .extract_if(problems_before.., |problem| problem.doubt)
-                        .for_each(drop);
+                    let doubts = self.problems[problems_before..]
+                        .iter_mut()
+                        .filter(|problem| problem.doubt);
+                    doubts.for_each(|doubt| doubt.excuse.0 = Some(Excuse::Logged));
                 }
                 self.attribute(problems_before, self.section);
                 self.judged.clear();
@@ -150,8 +176,10 @@ impl<'r> Planner<'r> {
                 self.fail(self.overlay.slots[slot].section, *problem);
             }
         }
-        diagnostics.retain(|problem| !(problem.is_quotation() && self.bears_out(problem)));
-        let is_sound = !self.is_unfinished
+        diagnostics.retain(|problem| !self.excuses(problem));
+        // There is a plan only if every section is accounted for.
+        let is_sound = finished == self.patch.files.len()
+            && !self.is_unfinished
             && !self
                 .problems
                 .iter()
@@ -163,18 +191,18 @@ impl<'r> Planner<'r> {
             Vec::new()
         };
         let mut paths = self.overlay.slots.iter().map(|slot| &slot.path[..]);
-        if let Some(problem) = self.overlay.files.tree.unfinished_write(&mut paths) {
-            self.problems = vec![problem];
-        }
+        let mut problems = match self.overlay.files.tree.unfinished_write(&mut paths) {
+            Some(problem) => vec![problem],
+            None => self.problems.into_vec(),
+        };
         // A file that could not be read says nothing about the patch.
-        self.is_unfinished |= self
-            .problems
+        self.is_unfinished |= problems
             .iter()
             .any(|problem| problem.code.is_environmental());
-        diagnostics.append(&mut self.problems);
+        diagnostics.append(&mut problems);
         *derived = self.derived;
         *is_unfinished = self.is_unfinished;
-        if !self.is_unfinished && !diagnostics.iter().any(Diagnostic::is_error) {
+        if is_sound && !diagnostics.iter().any(Diagnostic::is_error) {
             let (changes, replacements) = self.overlay.finish();
             let prunes_folders = self
                 .patch
@@ -192,39 +220,6 @@ impl<'r> Planner<'r> {
         self.misfits
     }
 
-    /// Whether the file that a fence stands under holds the fence's text, before or after the patch.
-    fn bears_out(&mut self, quotation: &Diagnostic) -> bool {
-        let without_spaces = |text: &[u8]| -> Vec<u8> {
-            text.iter()
-                .copied()
-                .filter(|byte| !byte.is_ascii_whitespace())
-                .collect()
-        };
-        let (Some(path), Some(span)) = (&quotation.path, &quotation.span) else {
-            return false;
-        };
-        let resolved = self
-            .relative(path.as_bytes())
-            .and_then(|path| self.overlay.resolve(&path, true, super::overlay::View::Now));
-        let is_affordable = self.overlay.held_bytes <= self.settings.limits.plan_bytes;
-        let Some(slot) = resolved
-            .ok()
-            .filter(|_| is_affordable)
-            .and_then(|path| self.overlay.slot(&path).ok())
-        else {
-            return false;
-        };
-        let (slot, quoted) = (
-            &self.overlay.slots[slot],
-            without_spaces(&self.patch.source[span.clone()]),
-        );
-        let mut versions = slot
-            .before
-            .iter()
-            .chain(slot.now.as_ref().map(|held| &held.file));
-        versions.any(|file| without_spaces(&file.content).contains_str(&quoted))
-    }
-
     /// Stops the planning once it holds more than the limit allows.
     fn check_budget(&mut self) {
         let limit = self.settings.limits.plan_bytes;
@@ -235,7 +230,7 @@ impl<'r> Planner<'r> {
                     "the patch's files, before and after, are larger together than the limit of {limit} bytes"
                 );
                 self.problems
-                    .push(Diagnostic::new(Code::LimitExceeded, why).help("split the patch"));
+                    .error(Diagnostic::new(Code::LimitExceeded, why).help("split the patch"));
             }
         }
     }
@@ -256,7 +251,7 @@ impl<'r> Planner<'r> {
     }
 
     fn fail(&mut self, section: usize, problem: Diagnostic) {
-        self.problems.push(problem);
+        self.problems.add(problem);
         self.attribute(self.problems.len() - 1, section);
     }
 

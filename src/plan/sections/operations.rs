@@ -1,8 +1,8 @@
 //! What adding, deleting, updating, moving and copying do to the overlay.
 
-use super::Planner;
 use super::paths::{LastName, Role};
-use crate::patch::{Dialect, FilePatch, Hunk, Mode, Operation, Search};
+use super::{Planner, Stop};
+use crate::patch::{Dialect, FilePatch, Hunk, Mode, Operation};
 use crate::plan::Step;
 use crate::plan::overlay::{Held, View, not_a_file};
 use crate::plan::without_files::no_change;
@@ -44,7 +44,12 @@ impl Planner<'_> {
     }
 
     /// Puts a file at the section's path, where there should be none yet.
-    fn create(&mut self, file: &FilePatch<'_>, mut held: Held, overwrites: bool) -> Step<()> {
+    fn create(
+        &mut self,
+        file: &FilePatch<'_>,
+        mut held: Held,
+        overwrites: bool,
+    ) -> Result<(), Stop> {
         let overwrites = overwrites || self.settings.overwrite;
         let last = if overwrites && file.semantics.follows_links {
             LastName::Followed
@@ -98,7 +103,11 @@ impl Planner<'_> {
         Ok(())
     }
 
-    pub(super) fn run_section(&mut self, file: &FilePatch<'_>, stat: &mut FileStat) -> Step<()> {
+    pub(super) fn run_section(
+        &mut self,
+        file: &FilePatch<'_>,
+        stat: &mut FileStat,
+    ) -> Result<(), Stop> {
         if [file.old_mode, file.new_mode].contains(&Some(Mode::Submodule)) {
             return Err(Diagnostic::new(
                 Code::UnsupportedDiff,
@@ -113,9 +122,7 @@ impl Planner<'_> {
                     origin: None,
                     is_copy: false,
                 };
-                let Some(new) = self.edit(file, &empty, stat)? else {
-                    return Ok(());
-                };
+                let new = self.edit(file, &empty, stat)?;
                 self.create(file, Held { file: new, ..empty }, self.rules.add_overwrites)
             }
             Operation::Delete => self.delete(file, stat),
@@ -128,9 +135,7 @@ impl Planner<'_> {
                     Some(held) => held.clone(),
                     None => self.existing(source, from)?,
                 };
-                let Some(new) = self.edit(file, &held, stat)? else {
-                    return Ok(());
-                };
+                let new = self.edit(file, &held, stat)?;
                 self.create(
                     file,
                     Held {
@@ -151,7 +156,12 @@ impl Planner<'_> {
         slot.is_ok_and(|slot| self.overlay.slots[slot].now.is_some())
     }
 
-    fn update(&mut self, file: &FilePatch<'_>, written: &[u8], stat: &mut FileStat) -> Step<()> {
+    fn update(
+        &mut self,
+        file: &FilePatch<'_>,
+        written: &[u8],
+        stat: &mut FileStat,
+    ) -> Result<(), Stop> {
         let last = if file.old_mode == Some(Mode::Symlink) {
             LastName::Kept
         } else {
@@ -179,10 +189,10 @@ impl Planner<'_> {
             _ => written,
         };
         let slot = self.slot(file, written, last, Role::Source)?;
-        let overwrites = file.hunks.first().and_then(Hunk::search) == Some(Search::Whole);
+        let overwrites = file.overwrites();
         let is_idle = |hunk: &Hunk<'_>| hunk.added() + hunk.removed() == 0;
         if file.runs_hunks_in_order() && !overwrites && file.hunks.iter().all(is_idle) {
-            self.problems.push(no_change(file));
+            self.problems.add(no_change(file));
             return Ok(());
         }
         let is_missing = self.overlay.slots[slot].now.is_none();
@@ -204,18 +214,16 @@ impl Planner<'_> {
             },
             _ => self.existing(slot, written)?,
         };
-        let Some(new) = self.edit(file, &held, stat)? else {
-            return Ok(());
-        };
+        let new = self.edit(file, &held, stat)?;
         if new.is_same(&held.file) && !is_missing {
-            self.problems.push(no_change(file));
+            self.problems.add(no_change(file));
         }
         self.overlay
             .set(slot, Some(Held { file: new, ..held }), self.section);
         Ok(())
     }
 
-    fn delete(&mut self, file: &FilePatch<'_>, stat: &mut FileStat) -> Step<()> {
+    fn delete(&mut self, file: &FilePatch<'_>, stat: &mut FileStat) -> Result<(), Stop> {
         let slot = self.slot(file, &file.path, LastName::Kept, Role::Source)?;
         let held = self.take(slot, &file.path)?;
         self.overlay.slots[slot].deleted = Some(held.clone());
@@ -223,9 +231,7 @@ impl Planner<'_> {
             stat.removed = Some(count_lines(&held.file.content));
             return Ok(());
         }
-        let Some(rest) = self.edit(file, &held, stat)? else {
-            return Ok(());
-        };
+        let rest = self.edit(file, &held, stat)?;
         if let Some(source) = file.from.as_deref().filter(|_| file.undoes_copy) {
             let source = self
                 .overlay
@@ -244,7 +250,7 @@ impl Planner<'_> {
         Ok(())
     }
 
-    fn move_file(&mut self, file: &FilePatch<'_>, stat: &mut FileStat) -> Step<()> {
+    fn move_file(&mut self, file: &FilePatch<'_>, stat: &mut FileStat) -> Result<(), Stop> {
         let from = file.from().unwrap_or_default();
         let source = self.slot(file, from, LastName::Kept, Role::Source)?;
         let mut linked = None;
@@ -268,9 +274,7 @@ impl Planner<'_> {
         }
         let taken = self.take(source, from)?;
         let held = linked.unwrap_or(taken);
-        let Some(new) = self.edit(file, &held, stat)? else {
-            return Ok(());
-        };
+        let new = self.edit(file, &held, stat)?;
         self.create(file, Held { file: new, ..held }, self.rules.move_overwrites)
     }
 }

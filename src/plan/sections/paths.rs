@@ -33,7 +33,7 @@ impl Planner<'_> {
                     self.problems.extend(judged.err().map(|problem| *problem));
                 }
                 Err(_) if has_failed => {}
-                Err(problem) => self.problems.push(*problem),
+                Err(problem) => self.problems.add(*problem),
             }
         }
     }

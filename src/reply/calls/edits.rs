@@ -1,7 +1,7 @@
 //! The calls of tools that replace text or write files.
 
 use super::tools::{self, ALL, CONTENT, COUNT, DRY_RUN, FOLDER, LIST, NEW, OLD, PATH, ToolKind};
-use crate::patch::{FilePatch, Hunk, Operation, Search, Semantics};
+use crate::patch::{FilePatch, Form, Hunk, Operation, Semantics};
 use crate::reply::call::{Arguments, Field};
 use crate::reply::raw;
 use crate::text::{count_lines, shown};
@@ -183,8 +183,8 @@ impl Sections {
         self.check_path()
     }
 
-    fn edit(&mut self, search: Search, old: &[u8], new: &[u8]) -> Read {
-        let hunk = Hunk::of_texts(search, old, new);
+    fn edit(&mut self, form: Form, old: &[u8], new: &[u8]) -> Read {
+        let hunk = Hunk::of_texts(form, old, new);
         match self
             .list
             .last_mut()
@@ -205,15 +205,15 @@ impl Sections {
     }
 
     fn replace(&mut self, arguments: &Arguments, is_all: bool, old: &[u8], new: &[u8]) -> Read {
-        let search = match number(arguments, COUNT)? {
-            Some(count) if count != 1 => Search::Times(count),
-            None if flag(arguments, ALL)?.unwrap_or(is_all) => Search::All,
-            _ => Search::Once,
+        let form = match number(arguments, COUNT)? {
+            Some(count) if count != 1 => Form::Times(count),
+            None if flag(arguments, ALL)?.unwrap_or(is_all) => Form::All,
+            _ => Form::Once,
         };
         if old.is_empty() {
             self.create(new)
         } else {
-            self.edit(search, old, new)
+            self.edit(form, old, new)
         }
     }
 
@@ -282,7 +282,7 @@ impl Sections {
         if only_creates {
             self.create(content)
         } else {
-            self.edit(Search::Whole, b"", content)
+            self.edit(Form::Overwrite, b"", content)
         }
     }
 
@@ -292,7 +292,7 @@ impl Sections {
             number(arguments, &["insert_line"])?,
             required(arguments, NEW)?,
         ) {
-            (Some(line), new) => self.edit(Search::AfterLine(line.saturating_sub(1)), b"", new),
+            (Some(line), new) => self.edit(Form::AfterLine(line.saturating_sub(1)), b"", new),
             (None, new) => self.replace(
                 arguments,
                 false,
@@ -332,7 +332,7 @@ impl Sections {
                 let has_earlier_name =
                     !arguments.has(&["insert_text"]) && arguments.has(&["new_str"]);
                 self.edit(
-                    Search::AfterLine(line),
+                    Form::AfterLine(line),
                     b"",
                     required(
                         arguments,

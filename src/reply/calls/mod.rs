@@ -430,9 +430,9 @@ impl Reader<'_> {
                     self.inner_call(ToolCall::named("apply_patch", Arguments::Text(text)))
                 }
                 script::Use::Shell { command, folder } => {
-                    let fields = [("command", command), ("workdir", folder)]
-                        .map(|(key, text)| (key.into(), Field::Text(text)));
-                    self.inner_call(ToolCall::named("shell", Arguments::Fields(fields.into())));
+                    let arguments =
+                        Arguments::of_texts([("command", command), ("workdir", folder)]);
+                    self.inner_call(ToolCall::named("shell", arguments));
                 }
                 script::Use::Other(name) => self.reading.not_run.push(format!("tools.{name}")),
                 script::Use::Unreadable(why) => self.push(unsupported(why)),

@@ -9,7 +9,7 @@ use crate::reply::text::fence::{CLOSING_TAGS, Fence, after_opening_tag};
 use crate::reply::text::markers::{Marker, Voice};
 use crate::reply::text::names;
 use crate::reply::text::stray::{self, After, Between};
-use crate::report::Guess;
+use crate::report::Excuse;
 use crate::text::{indentation, is_blank, line_at, lines_from, starts_with_any};
 use std::ops::Range;
 
@@ -157,7 +157,7 @@ impl Walk<'_, '_> {
                     .at(body)
                     .in_file(&crate::text::path::join(&self.passage.how.folder, path))
                     .help(help)
-                    .guess(Guess::Quotation),
+                    .unless(Excuse::Quotation),
             );
         }
     }
