@@ -1,10 +1,11 @@
 //! Judges a call that an agent is about to make with its own tools. Placing the edit is left to the agent.
 
 use crate::check::policy::Bounds;
-use crate::patch::{FilePatch, Form, Format, Hunk, Operation, Patch, Semantics};
+use crate::patch::{FilePatch, Form, Format, Patch};
 use crate::pipeline::{self, Settings};
 use crate::plan::{Access, Gate, Resolver};
-use crate::reply::finding::{FileCommand, Finding};
+use crate::reply::action::{Action, Effect, Target};
+use crate::reply::finding::Finding;
 use crate::reply::raw::Read;
 use crate::reply::{self, calls};
 use crate::report::{Code, Diagnostic, Report};
@@ -46,7 +47,7 @@ pub(crate) fn judge(payload: &[u8], tree: &dyn Tree, settings: &Settings<'_>) ->
         for finding in calls::read(&call, &mut Default::default(), &reading).findings {
             match finding {
                 Finding::Edit(part) => patch.append(*part),
-                Finding::Command(command) => guard.command(command, &mut patch),
+                Finding::Action(action) => guard.action(action, &mut patch),
                 Finding::Unreadable(problem) => guard.unreadable(*problem),
                 Finding::NotAnEdit(_) => {}
             }
@@ -153,39 +154,50 @@ impl Guard<'_> {
         self.problems.extend(paths.iter().find_map(objection));
     }
 
-    fn command(&mut self, command: FileCommand, patch: &mut Patch<'_>) {
-        match command {
-            FileCommand::Write {
-                path,
-                content,
-                appends,
-            } => {
-                let form = if appends {
-                    Form::AfterLine(0)
-                } else {
-                    Form::Overwrite
-                };
-                let mut file =
-                    FilePatch::new(Operation::Update, path.into(), Semantics::ENVELOPE, 0..0);
-                file.hunks
-                    .push(Hunk::of_texts(form, b"", &content).standing_for(0..0));
-                patch.append(Patch {
-                    files: vec![file],
-                    ..Patch::new(b"", Some(Format::Edits), patch.dialect)
-                });
+    fn action(&mut self, action: Action, patch: &mut Patch<'_>) {
+        // Which files a pattern or a variable means is not known before the call.
+        let Target::Path(path) = &action.target else {
+            return;
+        };
+        let mut write = |form, text| {
+            patch.append(Patch::of_file(
+                FilePatch::of_text(path, form, text),
+                Some(Format::Edits),
+                patch.dialect,
+            ))
+        };
+        let name = path::split(path.trim_end_with(|last| last == '/')).1;
+        match &action.effect {
+            Effect::Write(text) => write(Form::Overwrite, text),
+            Effect::Append(text) => write(Form::AfterLine(0), text),
+            Effect::Remove if CACHES.contains(&name) => {}
+            Effect::Remove | Effect::Revert | Effect::Unknown => self.by_path(path, Access::Write),
+            Effect::MoveTo(to) => {
+                self.by_path(path, Access::Write);
+                self.arrival(name, to);
             }
-            FileCommand::Copy { from, to, moves } => {
-                self.by_path(&from, if moves { Access::Write } else { Access::Read });
-                let into_folder = path::join(&to, path::split(&from).1);
-                let is_folder = to.to_path().is_ok_and(std::path::Path::is_dir);
-                self.by_path(if is_folder { &into_folder } else { &to }, Access::Write);
-            }
-            FileCommand::Remove(path)
-                if CACHES.contains(&path::split(path.trim_end_with(|last| last == '/')).1) => {}
-            FileCommand::Remove(path) | FileCommand::Change(path) => {
-                self.by_path(&path, Access::Write)
+            Effect::CopyTo(to) => {
+                self.by_path(path, Access::Read);
+                self.arrival(name, to);
             }
         }
+    }
+
+    /// A file of this `name` goes to a path, or into a folder.
+    fn arrival(&mut self, name: &[u8], destination: &Target) {
+        let Target::Path(to) = destination else {
+            return;
+        };
+        let is_folder = crate::plan::look_up(to, self.tree, &Default::default())
+            .is_ok_and(|(_, file)| file.is_none());
+        self.by_path(
+            &if is_folder {
+                path::join(to, name)
+            } else {
+                to.clone()
+            },
+            Access::Write,
+        );
     }
 
     /// An edit that cannot be read is judged by its path. With no path, nothing shows that it keeps to the limits.

@@ -3,9 +3,9 @@
 use super::memory::{MOST_BYTES, Memory, Seen};
 use super::tools::{Provider, TOOLS};
 use super::view;
-use crate::api::{Options, Store};
+use crate::api::{Job, Options, Store};
 use crate::convert;
-use crate::patch::{Dialect, Patch};
+use crate::patch::Patch;
 use crate::pipeline;
 use crate::plan::{self, Change, Guarded, Plan};
 use crate::reply::call::ToolCall;
@@ -64,17 +64,12 @@ pub struct Workspace<S> {
 }
 
 impl<S: Store> Workspace<S> {
-    /// Repair is on, unless the dialect is another tool's.
+    /// Most harnesses want [`Options::repair`], which is off by default.
     pub fn new(files: S, options: Options) -> Self {
-        Self::with_repair(files, options.dialect == Dialect::Safe, options)
-    }
-
-    /// As [`new`](Self::new), with repair on or off.
-    pub fn with_repair(files: S, repair: bool, options: Options) -> Self {
         let (memory, spent, steps, originals) = Default::default();
         Self {
             files,
-            options: Options { repair, ..options },
+            options,
             memory,
             spent,
             steps,
@@ -100,6 +95,7 @@ impl<S: Store> Workspace<S> {
     /// Runs each of its own calls that has no answer yet, in a response or a conversation, and returns one answer for
     /// each, in the provider's shape. A call that is refused gets an answer too. It fails only for JSON that cannot be read.
     pub fn handle(&mut self, response: &[u8]) -> Result<Vec<Value>, Refusal> {
+        self.options.admit(Job::Serve, None, true)?;
         let calls = reply::open_calls(response, &self.options.reading())?;
         let mut answers = Vec::new();
         for mut call in calls {
@@ -160,6 +156,7 @@ impl<S: Store> Workspace<S> {
 
     /// Applies the patch in a reply as one of the model's changes, for a model that edits in its text.
     pub fn apply(&mut self, reply: &[u8]) -> Result<Plan, Refusal> {
+        self.options.admit(Job::Serve, None, true)?;
         self.apply_patch(&crate::api::parse(reply, &self.options))
     }
 

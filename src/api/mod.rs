@@ -1,6 +1,7 @@
 //! The entry points. Each hands the stages their own part of [`Options`].
 
 mod apply_diff;
+mod jobs;
 mod named;
 mod options;
 mod store;
@@ -9,6 +10,7 @@ mod stream;
 mod writer;
 
 pub use apply_diff::{apply_diff, pieces_after_diff};
+pub use jobs::Job;
 pub use named::OptionsError;
 pub use options::{Base, Options};
 pub use store::{Store, plan_and_save};
@@ -21,7 +23,7 @@ use crate::logs::LoggedCall;
 use crate::patch::Patch;
 use crate::pipeline::{self, input};
 use crate::plan::{Guarded, Plan};
-use crate::report::{Code, Diagnostic, Format, Grading, Refusal, Report};
+use crate::report::{Code, Diagnostic, Format, Refusal, Report};
 use crate::tree::Tree;
 
 /// Finds and parses the patch in a model's reply, whatever its format and wrapping. For an agent's log, that is
@@ -50,6 +52,7 @@ pub fn parse<'a>(reply: &'a [u8], options: &Options) -> Patch<'a> {
 /// assert!(refusal.to_string().contains(r#"file has:  "x = 1""#));
 /// ```
 pub fn plan(patch: &Patch<'_>, tree: &dyn Tree, options: &Options) -> Result<Plan, Refusal> {
+    options.admit(Job::Plan, Some(patch), true)?;
     pipeline::plan(patch, tree, &options.settings())
 }
 
@@ -76,15 +79,12 @@ pub fn compare(
     pipeline::compare::compare(patch, reference, tree, &options.settings())
 }
 
-/// Counts a patch. With a tree, the files are read where the patch alone does not tell the counts.
+/// Counts a patch, and judges it by any policy. With a tree, the files are read where the patch alone does not tell the counts.
 pub fn stat(patch: &Patch<'_>, tree: Option<&dyn Tree>, options: &Options) -> Report {
-    let patch = &*input::prepared(patch, tree, &options.settings());
-    let stats = crate::plan::counts(patch, tree, &options.planning());
-    let grading = Grading {
-        allows_doubts: true,
-        ..options.grading()
-    };
-    patch.report(stats, patch.diagnostics.clone(), grading)
+    match options.admit(Job::Count, Some(patch), tree.is_some()) {
+        Ok(()) => pipeline::stat(patch, tree, &options.settings()),
+        Err(refusal) => refusal.into_report(),
+    }
 }
 
 /// Checks a patch's text and judges it by the policy; with a tree, also whether and how it would apply.
@@ -99,7 +99,10 @@ pub fn stat(patch: &Patch<'_>, tree: Option<&dyn Tree>, options: &Options) -> Re
 /// assert_eq!(report.totals.added, 2);
 /// ```
 pub fn lint(patch: &Patch<'_>, tree: Option<&dyn Tree>, options: &Options) -> Report {
-    pipeline::lint(patch, tree, &options.settings())
+    match options.admit(Job::Plan, Some(patch), tree.is_some()) {
+        Ok(()) => pipeline::lint(patch, tree, &options.settings()),
+        Err(refusal) => refusal.into_report(),
+    }
 }
 
 /// The same patch with its wrappers gone and its counts right; with a tree, also with true line numbers and
@@ -116,11 +119,8 @@ pub fn fix(
     tree: Option<&dyn Tree>,
     options: &Options,
 ) -> Result<Rewrite, Refusal> {
-    pipeline::fix(
-        &input::prepared(patch, tree, &options.settings()),
-        tree,
-        &options.settings(),
-    )
+    options.admit(Job::Fix, Some(patch), tree.is_some())?;
+    pipeline::fix(patch, tree, &options.settings())
 }
 
 /// Rewrites `patch` in another format.
@@ -145,7 +145,8 @@ pub fn convert(
     to: Format,
     options: &Options,
 ) -> Result<Rewrite, Refusal> {
-    pipeline::convert(patch, tree, to, &options.settings())
+    options.admit(Job::Convert, Some(patch), tree.is_some())?;
+    pipeline::convert(patch, tree, to, &options.settings().trusting_logs())
 }
 
 /// The calls in an agent's log that edit files or tried to, each with its diff. Without a tree, the log's own copies
@@ -155,7 +156,8 @@ pub fn calls(
     tree: Option<&dyn Tree>,
     options: &Options,
 ) -> Result<Vec<LoggedCall>, Refusal> {
-    let settings = options.settings();
+    options.admit(Job::Replay, None, tree.is_some())?;
+    let settings = options.settings().trusting_logs();
     let no_log = || {
         Refusal::of(Diagnostic::new(
             Code::NoPatch,
@@ -177,7 +179,8 @@ pub fn series(
     tree: Option<&dyn Tree>,
     options: &Options,
 ) -> Result<Rewrite, Refusal> {
-    pipeline::series::series(patch, tree, &options.settings())
+    options.admit(Job::Replay, Some(patch), tree.is_some())?;
+    pipeline::series::series(patch, tree, &options.settings().trusting_logs())
 }
 
 /// The patch that turns `old` into `new`. Renames are not detected, and `.git` is left out.
@@ -196,8 +199,21 @@ pub fn diff(
     to: Format,
     options: &Options,
 ) -> Result<Rewrite, Refusal> {
-    let trees = [old, new].map(|tree| Guarded::new(tree, &options.planning()));
-    crate::convert::diff(trees, &|_| true, to, &options.writing(), options.grading())
+    options.admit(Job::Diff, None, true)?;
+    let bounds = options.settings().bounds(Some(old))?;
+    let trees = if options.reverse {
+        [new, old]
+    } else {
+        [old, new]
+    };
+    let trees = trees.map(|tree| Guarded::new(tree, &options.planning()));
+    crate::convert::diff(
+        trees,
+        &|path| bounds.selection.keeps(path),
+        to,
+        &options.writing(),
+        options.grading(),
+    )
 }
 
 #[cfg(not(target_family = "wasm"))]

@@ -90,6 +90,7 @@ impl Options {
             "strip" => self.strip = typed(value)?,
             "reverse" => self.reverse = typed(value)?,
             "last" => self.last = typed(value)?,
+            "log" => self.log = typed(value)?,
             "only_unanswered" => self.only_unanswered = typed(value)?,
             "allow_empty" => self.allow_empty = typed(value)?,
             "edit_tools" => self.edit_tools = typed(value)?,

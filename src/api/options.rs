@@ -43,6 +43,9 @@ impl std::fmt::Debug for Base {
 /// [`apply`](crate::apply) and a [`Workspace`](crate::Workspace) parse and plan. [`calls`](crate::calls) and
 /// [`series`](crate::series) do all three.
 ///
+/// No option is ignored. A function refuses one that it cannot honour, with `invalid_option`: `lossy` in `plan`, say, or
+/// `reverse` for a patch that was parsed without it. `parse` leaves that to the function which gets its patch.
+///
 /// ```
 /// let mut options = hunkit::Options::default();
 /// options.dialect = hunkit::Dialect::Codex;
@@ -63,6 +66,9 @@ pub struct Options {
     pub last: bool,
     /// Parsing: leave out the calls of a conversation that have a result already.
     pub only_unanswered: bool,
+    /// Parsing and planning: the input is an agent's log, so an edit that its tool made raises no doubt. Without this,
+    /// a model could pass its reply off as one. `convert`, `calls` and `series` always take a log so.
+    pub log: bool,
     /// Parsing: take empty input for a patch that changes nothing.
     pub allow_empty: bool,
     /// Parsing: the names of your own edit tools. A call to one is read by its fields: a patch, old and new text, or content.
@@ -86,11 +92,11 @@ pub struct Options {
     pub ignore: Vec<Code>,
     /// Planning and writing: warnings and notes to treat as errors.
     pub raise: Vec<Code>,
-    /// Planning, but not `stat`: what a patch may change.
+    /// Planning: what a patch may change.
     pub policy: Policy,
     /// Planning: which files of a patch to keep.
     pub selection: Selection,
-    /// `plan`, `lint` and `convert`: your own syntax checks, which give `broken_syntax`.
+    /// Planning, but not `stat`: your own syntax checks, which give `broken_syntax`.
     #[cfg(feature = "syntax")]
     pub checkers: Vec<crate::check::syntax::Checker>,
     /// Always: how large input may be.
@@ -124,6 +130,7 @@ impl Default for Options {
             unsafe_fixes: false,
             edit_tools: Vec::new(),
             last: false,
+            log: false,
             only_unanswered: false,
             allow_empty: false,
             #[cfg(feature = "syntax")]
@@ -187,7 +194,7 @@ impl Options {
         Grading {
             strict: self.strict,
             allows_doubts: false,
-            trusts_logs: true,
+            trusts_logs: self.log,
             ignore: &self.ignore,
             raise: &self.raise,
         }

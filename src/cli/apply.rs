@@ -54,7 +54,7 @@ pub(super) fn run(args: &Args) -> Exit {
     let reply = io::read_patch(args.patch.as_deref(), &options)?;
     let options = args.merging.options(&args.root, &reply, options)?;
     let patch = crate::parse(&reply, &options);
-    if args.reply && patch.calls.is_empty() {
+    if args.reply && patch.origin.calls.is_empty() {
         let why = "`--reply` needs a tool call that edits, with an id to answer it by; nothing was changed";
         return Err(Trouble(why.into()));
     }

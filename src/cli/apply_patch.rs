@@ -103,11 +103,18 @@ fn apply(arguments: &[OsString]) -> Result<(), (u8, String)> {
     for problem in plan.report().diagnostics.iter().filter(is_shown) {
         io::eprint(&format!("{problem}\n"));
     }
-    io::after_applying(io::print(&summary(&patch)));
+    io::after_applying(io::print(&summary(&patch, plan.report())));
     Ok(())
 }
 
-fn summary(patch: &Patch<'_>) -> Vec<u8> {
+fn summary(patch: &Patch<'_>, report: &Report) -> Vec<u8> {
+    // Codex lists a file even if it is as it was.
+    let listed = patch
+        .files()
+        .iter()
+        .zip(&report.files)
+        .filter(|(_, stat)| !stat.unchanged || patch.dialect != Dialect::Safe)
+        .map(|(file, _)| file);
     let letter = |file: &FilePatch<'_>| match file.operation() {
         Operation::Add => b'A',
         Operation::Delete => b'D',
@@ -116,7 +123,7 @@ fn summary(patch: &Patch<'_>) -> Vec<u8> {
     let is_terminal = std::io::stdout().is_terminal();
     let mut out = b"Success. Updated the following files:\n".to_vec();
     for wanted in *b"AMD" {
-        for file in patch.files().iter().filter(|file| letter(file) == wanted) {
+        for file in listed.clone().filter(|file| letter(file) == wanted) {
             out.extend(
                 [
                     &[wanted, b' '],

@@ -46,9 +46,12 @@ pub(super) struct Args {
 }
 
 pub(super) fn run(args: &Args) -> Exit {
-    let options = args
-        .selecting
-        .options(args.writing.options(args.reading.options()?));
+    let options = crate::Options {
+        log: true,
+        ..args
+            .selecting
+            .options(args.writing.options(args.reading.options()?))
+    };
     if args.series && args.to != "unified" {
         return Err(io::Trouble(
             "`--series` writes a mailbox, so it needs `--to unified`".into(),

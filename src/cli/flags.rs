@@ -59,6 +59,9 @@ pub(super) struct Reading {
     /// Take only the last patch of a reply, or the last assistant turn of a conversation
     #[arg(long, hide_short_help = true)]
     last: bool,
+    /// The input is an agent's log: raise no doubt about an edit that its tool made
+    #[arg(long, hide_short_help = true)]
+    log: bool,
     /// Read calls to this tool of your own as edits
     #[arg(long = "edit-tool", value_name = "NAME", hide_short_help = true)]
     edit_tools: Vec<String>,
@@ -137,6 +140,7 @@ impl Reading {
             strip: self.strip,
             reverse: self.reverse,
             last: self.last,
+            log: self.log,
             edit_tools: self.edit_tools.clone(),
             repair: self.repair,
             allow_empty: self.allow_empty,

@@ -77,7 +77,9 @@ pub(super) fn run(args: &Args) -> Exit {
             .or_else(io::project_folder)
             .unwrap_or(".".into()),
     )?;
-    let server = Server(Workspace::new(tree, args.limiting.options(&args.reading)?).into());
+    let mut options = args.limiting.options(&args.reading)?;
+    options.repair = options.dialect == crate::Dialect::Safe;
+    let server = Server(Workspace::new(tree, options).into());
     let runtime = tokio::runtime::Builder::new_current_thread()
         .enable_time()
         .build()

@@ -101,7 +101,7 @@ pub(crate) fn replay(
         .into_owned();
     }
     let has_unplaced = !replay.unplaced.is_empty();
-    patch.has_true_lines = !has_unplaced;
+    patch.origin.has_true_lines = !has_unplaced;
     patch.format = patch.format.filter(|_| !diff.is_empty() || !has_unplaced);
     replay
         .unplaced

@@ -9,7 +9,7 @@ use super::settings::Settings;
 use crate::patch::{Dialect, FilePatch, Form, Format, Hunk, LineKind, Operation, Patch};
 use crate::plan;
 use crate::reply::{self, raw::Read};
-use crate::report::{Code, Diagnostic, Severity};
+use crate::report::{Code, Diagnostic, Excuse, Severity};
 use crate::text::shown;
 use bstr::ByteSlice;
 use std::collections::{BTreeMap, BTreeSet};
@@ -27,6 +27,8 @@ pub(super) struct Replay<'r> {
     pub left_out: BTreeSet<Vec<u8>>,
     /// With no tree: the edits of files that the log has not shown.
     pub unplaced: BTreeMap<Vec<u8>, Vec<Patch<'static>>>,
+    /// If the log is not trusted: for each file, the first doubt of each kind that its edits would raise in a reply.
+    pub doubts: BTreeMap<(Vec<u8>, Code), Diagnostic>,
 }
 
 impl Replay<'_> {
@@ -53,6 +55,47 @@ impl Replay<'_> {
         self.outside
             .entry(path.map(Vec::from))
             .or_insert_with(|| why.into());
+    }
+
+    /// Judges an edit as if a reply had asked for it. That has no bearing on how it is replayed.
+    fn note_doubts(&mut self, file: &FilePatch<'_>, format: Option<Format>) {
+        if self.settings.is_trusted {
+            return;
+        }
+        let patch = Patch::of_file(file.clone(), format, Dialect::Safe);
+        let planning = plan::Settings {
+            overwrite: true,
+            repair: true,
+            ..self.settings.planning
+        };
+        let problems = plan::assess(&patch, Some(&self.files.now), &planning).diagnostics;
+        for problem in problems
+            .into_iter()
+            .filter(|problem| problem.doubt || problem.code == Code::AmbiguousMatch)
+        {
+            let help = format!(
+                "{}; if this input is an agent's log, pass `--log`",
+                problem.help.as_deref().unwrap_or_default()
+            );
+            let doubt = Diagnostic {
+                span: None,
+                ..problem.help(help).into_doubt().unless(Excuse::Logged)
+            };
+            self.doubts
+                .entry((file.path.to_vec(), doubt.code))
+                .or_insert(doubt);
+        }
+    }
+
+    /// Gives a file all of its content.
+    pub fn overwrite(&mut self, path: &[u8], content: Vec<u8>) -> Read {
+        if !self.settings.is_trusted {
+            self.note_doubts(
+                &FilePatch::of_text(path, Form::Overwrite, &content),
+                Some(Format::Edits),
+            );
+        }
+        self.files.write(path, Some(content))
     }
 
     /// Goes on from the log's copy of a file.
@@ -83,7 +126,10 @@ impl Replay<'_> {
                 Some(path),
                 "the log's copy of the file differs from what the calls before it give",
             );
-            self.files.write(path, content)?;
+            match content {
+                Some(content) => self.overwrite(path, content)?,
+                None => self.files.write(path, None)?,
+            }
         }
         Ok(())
     }
@@ -138,6 +184,9 @@ impl Replay<'_> {
             // Nothing says that the file was there before.
             self.files.learn(&source, None, None);
         }
+        if self.files.is_known(&source) && is_history {
+            self.note_doubts(file, call.format);
+        }
         if let Some(after) = recorded
             .and_then(|recorded| recorded.after.as_ref())
             .filter(|_| self.files.is_known(&source))
@@ -149,13 +198,10 @@ impl Replay<'_> {
                     || after.clone().into(),
                     |ours| copies::unmasked(ours.content(), after.as_bytes()),
                 );
-                return self.files.write(&source, Some(content));
+                return self.overwrite(&source, content);
             }
         }
-        let mut own = Patch {
-            files: vec![file.clone()],
-            ..Patch::new(b"", call.format, call.dialect)
-        };
+        let mut own = Patch::of_file(file.clone(), call.format, call.dialect);
         let diff = recorded.and_then(|recorded| self.recorded_diff(recorded, file));
         if !self.files.has_tree
             && !self.unplaced.contains_key(&source)
@@ -201,6 +247,18 @@ impl Replay<'_> {
                 Some(outcome) => {
                     self.failures
                         .retain(|path, _| !overwrites || *path != source);
+                    // The tool's own diff may say more than the call did.
+                    if let Some(after) = outcome
+                        .replacements
+                        .first()
+                        .and_then(|each| each.after.as_ref())
+                        .filter(|_| diff.is_some() && !self.settings.is_trusted)
+                    {
+                        self.note_doubts(
+                            &FilePatch::of_text(&source, Form::Overwrite, after.content()),
+                            Some(Format::Edits),
+                        );
+                    }
                     self.files.replace(&outcome.replacements);
                     return Ok(());
                 }
@@ -235,13 +293,14 @@ impl Replay<'_> {
         let text = format!("--- f\n+++ f\n{hunks}");
         let mut patch = reply::read(text.as_bytes(), &reply::Settings::default()).into_owned();
         let hunks = patch.files.pop().filter(|_| patch.is_valid())?.hunks;
-        Some(Patch {
-            files: vec![FilePatch {
+        Some(Patch::of_file(
+            FilePatch {
                 hunks,
                 ..file.clone()
-            }],
-            ..Patch::new(b"", Some(Format::Unified), Dialect::Safe)
-        })
+            },
+            Some(Format::Unified),
+            Dialect::Safe,
+        ))
     }
 
     fn fill_in(&mut self, path: &[u8], diff: &Patch<'_>) -> Read {
@@ -299,6 +358,7 @@ impl Replay<'_> {
         self.failures
             .values()
             .flatten()
+            .chain(self.doubts.values())
             .cloned()
             .chain(outside)
             .chain(left_out)

@@ -72,7 +72,7 @@ fn fresh<'s>(
     paths: Paths,
     settings: &'s Settings<'s>,
 ) -> Replay<'s> {
-    let (failures, outside, left_out, unplaced) = Default::default();
+    let (failures, outside, left_out, unplaced, doubts) = Default::default();
     Replay {
         agent,
         settings,
@@ -82,6 +82,7 @@ fn fresh<'s>(
         outside,
         left_out,
         unplaced,
+        doubts,
     }
 }
 
@@ -229,7 +230,7 @@ impl<'s> Session<'s> {
             match finding {
                 Finding::Edit(part) => patch.append((**part).clone()),
                 Finding::Unreadable(problem) => patch.diagnostics.push((**problem).clone()),
-                Finding::NotAnEdit(_) | Finding::Command(_) => {}
+                Finding::NotAnEdit(_) | Finding::Action(_) => {}
             }
         }
         self.replay.relocate(&mut patch);
@@ -261,8 +262,8 @@ impl<'s> Session<'s> {
                 );
             }
             Finding::Unreadable(problem) => return self.unreadable(call, Some(&problem)),
-            Finding::Command(command) if done.is_some() => {
-                if let Err(problem) = replay.command(command) {
+            Finding::Action(action) if done.is_some() => {
+                if let Err(problem) = replay.act(&action) {
                     replay
                         .failures
                         .entry(Vec::new())
@@ -272,7 +273,7 @@ impl<'s> Session<'s> {
                 self.has_edit |= replay.files.has_changes();
                 return;
             }
-            Finding::Command(_) | Finding::NotAnEdit(_) => return,
+            Finding::Action(_) | Finding::NotAnEdit(_) => return,
         };
         if !patch.format.is_some_and(|format| format.has_dialects()) {
             patch.dialect = Dialect::Safe;

@@ -25,5 +25,7 @@ pub(crate) struct Settings<'s> {
     pub keeps: &'s dyn Fn(&[u8]) -> bool,
     /// Whether to keep each call with its diff. That takes memory for every call.
     pub lists_calls: bool,
+    /// Whether the input is known to be a log. If not, a model may have written it, and each edit keeps its doubts.
+    pub is_trusted: bool,
     pub observer: Option<&'s dyn Fn(Seen<'_>)>,
 }

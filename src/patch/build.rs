@@ -105,6 +105,14 @@ impl<'a> FilePatch<'a> {
         file
     }
 
+    /// A section that overwrites a file with `text`, or inserts that.
+    pub(crate) fn of_text(path: &[u8], form: super::Form, text: &[u8]) -> Self {
+        let mut file = Self::built(Operation::Update, path, Semantics::ENVELOPE);
+        file.hunks
+            .push(Hunk::of_texts(form, b"", text).standing_for(0..0));
+        file
+    }
+
     /// A section that deletes a file, whatever it holds.
     pub fn delete(path: impl AsRef<[u8]>) -> Self {
         Self::built(Operation::Delete, path.as_ref(), Semantics::ENVELOPE)

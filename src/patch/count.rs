@@ -17,6 +17,7 @@ pub(crate) fn file_stat(file: &FilePatch<'_>) -> FileStat {
         added: file.added(),
         removed: file.removed(),
         placements: Vec::new(),
+        unchanged: false,
     }
 }
 

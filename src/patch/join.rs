@@ -28,7 +28,7 @@ impl<'a> Patch<'a> {
         }
         later
             .diagnostics
-            .retain(|problem| problem.code != Code::WrapperRemoved);
+            .retain(|problem| problem.code != Code::WrapperRemoved || problem.excuse.0.is_some());
         later
             .diagnostics
             .iter_mut()

@@ -9,6 +9,7 @@ mod join;
 mod json;
 mod line;
 mod lists;
+mod origin;
 mod reverse;
 mod select;
 
@@ -26,6 +27,7 @@ pub(crate) use json::Text;
 pub(crate) use json::stored_bytes;
 pub use line::{Line, LineKind, Lines};
 pub(crate) use lists::{reserve_ahead, reserve_usual, take_exactly};
+pub(crate) use origin::{Origin, ParsedWith, Turn};
 
 use crate::report::call::Call;
 use crate::report::{self, Diagnostic, FileStat, Grading, Report, Totals, UnknownName, Unstored};
@@ -91,24 +93,7 @@ pub struct Patch<'a> {
     /// Ranges of `source` that were indented in the reply, and by how much.
     pub(crate) indents: Vec<(Range<usize>, usize)>,
     pub(crate) reversed: bool,
-    /// The tool calls that await an answer.
-    pub(crate) calls: Vec<Call>,
-    /// Where each call or message begins in `source`, if that was laid out from several.
-    pub(crate) turns: Vec<Turn>,
-    /// The session log that it was replayed from. With files at hand, it is replayed again.
-    pub(crate) log: Option<Bytes<'a>>,
-    /// Whether hunkit made it from the files that a log holds, so that its line numbers are no estimates.
-    pub(crate) has_true_lines: bool,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub(crate) struct Turn {
-    pub start: usize,
-    pub id: Option<String>,
-    /// How many times the user or a tool had spoken before it.
-    pub step: usize,
-    /// Whether a log records that it was carried out.
-    pub has_succeeded: bool,
+    pub(crate) origin: Origin<'a>,
 }
 
 impl<'a> Patch<'a> {
@@ -123,10 +108,15 @@ impl<'a> Patch<'a> {
             envelopes: Vec::new(),
             indents: Vec::new(),
             reversed: false,
-            calls: Vec::new(),
-            turns: Vec::new(),
-            log: None,
-            has_true_lines: false,
+            origin: Origin::default(),
+        }
+    }
+
+    /// A section by itself, with no source to point into.
+    pub(crate) fn of_file(file: FilePatch<'a>, format: Option<Format>, dialect: Dialect) -> Self {
+        Self {
+            files: vec![file],
+            ..Self::new(b"", format, dialect)
         }
     }
 
@@ -168,14 +158,18 @@ impl<'a> Patch<'a> {
         Patch {
             files,
             source: owned(self.source),
-            log: self.log.map(owned),
+            origin: Origin {
+                log: self.origin.log.map(owned),
+                ..self.origin
+            },
             ..self
         }
     }
 
     /// The call or message that a section came from.
     pub(crate) fn turn_of(&self, file: &FilePatch<'_>) -> Option<&Turn> {
-        self.turns[..self
+        self.origin.turns[..self
+            .origin
             .turns
             .partition_point(|turn| turn.start <= file.span.start)]
             .last()
@@ -213,7 +207,7 @@ impl<'a> Patch<'a> {
     }
 
     pub(crate) fn calls_with_sections(&self) -> Vec<Call> {
-        let mut calls = self.calls.clone();
+        let mut calls = self.origin.calls.clone();
         for (section, file) in self.files.iter().enumerate() {
             if let Some(call) = report::call::at_offset(&calls, file.span.start) {
                 calls[call].sections.push(section);

@@ -8,7 +8,7 @@ impl Patch<'_> {
     /// Turns the patch into the one that undoes it. If it does not hold all that is needed, such as the lines of a
     /// file that it deletes, it gains the error `not_reversible`.
     pub fn reverse(&mut self) {
-        (self.reversed, self.log) = (!self.reversed, None);
+        (self.reversed, self.origin.log) = (!self.reversed, None);
         self.reverse_from(0);
         self.position_own();
     }

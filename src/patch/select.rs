@@ -12,8 +12,8 @@ impl<'a> Patch<'a> {
         self.files.retain(|file| {
             let is_kept = keep(file);
             if !is_kept {
-                if let Some(call) = call::at_offset(&self.calls, file.span.start) {
-                    self.calls[call].left_out.push(shown(&file.path));
+                if let Some(call) = call::at_offset(&self.origin.calls, file.span.start) {
+                    self.origin.calls[call].left_out.push(shown(&file.path));
                 }
                 dropped.push(file.span.clone());
                 dropped.extend(file.hunks.iter().map(Hunk::span));
@@ -74,7 +74,7 @@ impl<'a> Patch<'a> {
                     .is_some_and(|span| is_dropped(span.start))
         });
         self.envelopes.clear();
-        self.log = None;
+        self.origin.log = None;
         if self.files.is_empty() {
             self.diagnostics.push(Diagnostic::new(
                 Code::NoChange,

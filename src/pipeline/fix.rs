@@ -17,6 +17,7 @@ pub(crate) fn fix(
     tree: Option<&dyn Tree>,
     settings: &Settings<'_>,
 ) -> Result<Rewrite, Refusal> {
+    let patch = &*super::input::prepared(patch, tree, settings);
     let guessed = if settings.unsafe_fixes && !patch.reversed {
         guess(patch, tree, settings)
     } else {
@@ -25,6 +26,7 @@ pub(crate) fn fix(
     let patch = guessed.as_ref().unwrap_or(patch);
     let mut assessed = super::assess(patch, tree, settings);
     crate::check::content::check_raised(patch, &mut assessed, settings.grading);
+    super::check_syntax(patch, &mut assessed, settings, false);
     // What the rewriting repairs is no longer a fault, even under `strict`.
     let is_repaired = |code| {
         code == Code::HunkCountMismatch

@@ -12,14 +12,16 @@ use std::io::BufRead;
 /// The patch in a reply or a log. A log's is made of what it holds itself.
 #[inline]
 pub(crate) fn read<'a>(input: &'a [u8], settings: &Settings<'_>) -> Patch<'a> {
-    let Some((log, source)) = as_log(input, settings) else {
-        return reply::read(input, &settings.reading);
+    let mut patch = match as_log(input, settings) {
+        None => reply::read(input, &settings.reading),
+        Some((log, source)) => {
+            let mut patch: Patch<'a> = replay(&mut &log[..], source, None, settings, false).patch;
+            patch.origin.log = Some(log);
+            patch
+        }
     };
-    let patch = replay(&mut &log[..], source, None, settings, false).patch;
-    Patch {
-        log: Some(log),
-        ..patch
-    }
+    patch.origin.parsed_with.0 = settings.reading.parsed_with();
+    patch
 }
 
 /// Answers are owed only to a response, so with `only_unanswered` nothing is a log.
@@ -77,9 +79,12 @@ pub(super) fn replay_watching(
         context: settings.writing.context,
         keeps: &|path| bounds.selection.keeps(path),
         lists_calls,
+        is_trusted: settings.grading.trusts_logs,
         observer,
     };
-    logs::replay(log, source, tree, &replaying)
+    let mut replayed = logs::replay(log, source, tree, &replaying);
+    replayed.patch.origin.parsed_with.0 = settings.reading.parsed_with();
+    replayed
 }
 
 /// The patch as it is to be judged against `tree`.
@@ -89,6 +94,7 @@ pub(crate) fn prepared<'p, 'a>(
     settings: &Settings<'_>,
 ) -> Cow<'p, Patch<'a>> {
     match patch
+        .origin
         .log
         .as_deref()
         .filter(|_| tree.is_some())

@@ -18,10 +18,10 @@ use crate::check::policy::{Bounds, Policy, Root, Selection};
 use crate::check::syntax;
 use crate::check::{content, dialects};
 use crate::convert::{self, Rewrite};
-use crate::patch::Patch;
+use crate::patch::{FilePatch, Patch};
 use crate::plan::{self, Assessment, Plan};
 use crate::reply;
-use crate::report::{Code, Diagnostic, Format, Grading, Refusal, Report};
+use crate::report::{Code, Diagnostic, FileStat, Format, Grading, Refusal, Report};
 use crate::tree::Tree;
 
 /// A patch that is past a count limit is planned only this far, which is enough to list the other faults of most.
@@ -44,6 +44,12 @@ pub(crate) struct Settings<'s> {
 }
 
 impl<'s> Settings<'s> {
+    /// For a job whose purpose is to tell what a log did.
+    pub fn trusting_logs(mut self) -> Self {
+        self.grading.trusts_logs = true;
+        self
+    }
+
     pub fn bounds(&self, tree: Option<&dyn Tree>) -> Result<Bounds<'s>, Box<Diagnostic>> {
         Bounds::new(self.policy, self.selection, self.root(tree))
     }
@@ -125,10 +131,44 @@ pub(crate) fn convert(
         ),
         None => Vec::new(),
     };
-    problems.retain(|problem| !(patch.has_true_lines && problem.code == Code::EstimatedLines));
+    problems
+        .retain(|problem| !(patch.origin.has_true_lines && problem.code == Code::EstimatedLines));
     Rewrite::unless_refused(
         text,
         patch.report(assessed.stats, assessed.diagnostics, settings.grading),
+    )
+}
+
+pub(crate) fn stat(patch: &Patch<'_>, tree: Option<&dyn Tree>, settings: &Settings<'_>) -> Report {
+    let patch = &*input::prepared(patch, tree, settings);
+    let needs_files = tree.is_some() && patch.files.iter().any(FilePatch::needs_file_for_counts);
+    let mut counted = Assessment::before_planning(patch);
+    if needs_files || settings.policy.has_limits() {
+        let Assessment {
+            stats, diagnostics, ..
+        } = assess(patch, tree, settings);
+        counted.stats = stats
+            .into_iter()
+            .map(|stat| FileStat {
+                placements: Vec::new(),
+                unchanged: false,
+                ..stat
+            })
+            .collect();
+        let is_about_limits = |problem: &Diagnostic| {
+            problem.code.is_from_policy() && !patch.diagnostics.contains(problem)
+        };
+        counted
+            .diagnostics
+            .extend(diagnostics.into_iter().filter(is_about_limits));
+    }
+    patch.report(
+        counted.stats,
+        counted.diagnostics,
+        Grading {
+            allows_doubts: true,
+            ..settings.grading
+        },
     )
 }
 

@@ -58,6 +58,7 @@ pub(crate) fn series(
     settings: &Settings<'_>,
 ) -> Result<Rewrite, Refusal> {
     if let Some((mut log, source)) = patch
+        .origin
         .log
         .as_deref()
         .and_then(|log| Some((log, Source::of(log)?)))
@@ -74,6 +75,7 @@ pub(crate) fn series(
     let (mut state, mut mails) = (Layered::new(tree), Vec::new());
     let call_of = |file: &crate::patch::FilePatch<'_>| {
         patch
+            .origin
             .turns
             .partition_point(|turn| turn.start <= file.span.start)
     };
@@ -100,7 +102,7 @@ pub(crate) fn series(
         state.add(&outcome.replacements);
         let id = call_of(&files[0])
             .checked_sub(1)
-            .and_then(|call| patch.turns[call].id.as_deref());
+            .and_then(|call| patch.origin.turns[call].id.as_deref());
         if !diff.is_empty() {
             mails.push((id.unwrap_or("edit").into(), diff));
         }

@@ -72,10 +72,23 @@ pub(super) fn beside(
     scope: &Scope,
     found: &Match<'_>,
 ) -> Option<Remark> {
-    // A diff program may add a line among its like. Its context, or the end of the file, then shows that it saw them.
+    // A diff program may add a line among its like. Its context then shows that it saw them. At the end of a file
+    // it has none below, but three lines above. A model that appends often quotes only the last brace.
+    const USUAL_CONTEXT: usize = 3;
+    let only_repeats_context = || {
+        found
+            .shape
+            .lines
+            .iter()
+            .all(|line| found.shape.old.contains(&line.text))
+    };
+    let shows_end = || {
+        found.end() == search.len()
+            && (found.shape.old.len() >= USUAL_CONTEXT || only_repeats_context())
+    };
     let is_from_a_program = task.hunk.has_true_header()
         && task.stated_line() == Some(found.at)
-        && (found.shape.ends_in_context() || found.end() == search.len());
+        && (found.shape.ends_in_context() || shows_end());
     nearer_to_line(search, task, found)
         .or_else(|| under_anchor(search, task, scope, found))
         .or_else(|| (!is_from_a_program).then(|| around(search, found))?)

@@ -204,6 +204,7 @@ pub(super) enum Standing {
 #[derive(Clone, Copy)]
 pub(super) enum BadCut {
     RepeatsItself,
+    InsideWord,
     LacksIndentation,
     JoinsLines,
 }

@@ -245,19 +245,3 @@ pub(crate) fn assess(
     }
     assessed
 }
-
-/// The counts of each section. The tree is read only if the patch leaves some count open.
-pub(crate) fn counts(
-    patch: &Patch<'_>,
-    tree: Option<&dyn Tree>,
-    settings: &Settings<'_>,
-) -> Vec<FileStat> {
-    if tree.is_none() || !patch.files.iter().any(FilePatch::needs_file_for_counts) {
-        return count::file_stats(patch);
-    }
-    let mut stats = assess(patch, tree, settings).stats;
-    for stat in &mut stats {
-        stat.placements.clear();
-    }
-    stats
-}

@@ -4,6 +4,7 @@ use super::read::read;
 use super::settings::Settings;
 use crate::report::call::{self, Call, Protocol, Sender};
 use crate::report::{Diagnostic, Report, Severity};
+use crate::text::printable;
 use serde_json::{Value, json};
 
 /// An answer repeats this many of the problems that concern the patch as a whole.
@@ -66,7 +67,10 @@ impl Report {
                 .sections
                 .iter()
                 .filter_map(|&section| self.files.get(section));
-            lines.extend(files.map(|file| file.listing().trim_end().to_owned()));
+            lines.extend(files.map(|file| match file.unchanged {
+                true => format!("`{}` is as it was.", printable(file.path.as_bytes())),
+                false => file.listing().trim_end().to_owned(),
+            }));
             lines.extend(
                 call.left_out
                     .iter()

@@ -1,5 +1,6 @@
 //! What becomes of each thing in a reply that looks like an edit.
 
+use super::action::Action;
 use crate::patch::{Format, Operation, Patch};
 use crate::report::{Code, Diagnostic};
 use crate::text::path;
@@ -12,7 +13,7 @@ pub(crate) enum Finding<'a> {
     NotAnEdit(String),
     Unreadable(Box<Diagnostic>),
     /// A log replays it. A reply cannot ask for it.
-    Command(FileCommand),
+    Action(Action),
 }
 
 impl<'a> From<Patch<'a>> for Finding<'a> {
@@ -33,27 +34,9 @@ impl Finding<'_> {
         match self {
             Finding::Edit(patch) => patch.format.is_some() || !patch.is_valid(),
             Finding::Unreadable(_) => true,
-            Finding::NotAnEdit(_) | Finding::Command(_) => false,
+            Finding::NotAnEdit(_) | Finding::Action(_) => false,
         }
     }
-}
-
-/// What a shell command other than a patch does to a file.
-#[derive(Clone, Debug)]
-pub(crate) enum FileCommand {
-    Write {
-        path: Vec<u8>,
-        content: Vec<u8>,
-        appends: bool,
-    },
-    Copy {
-        from: Vec<u8>,
-        to: Vec<u8>,
-        moves: bool,
-    },
-    Remove(Vec<u8>),
-    /// It changes the file in a way that only running it would tell, as `sed -i` does.
-    Change(Vec<u8>),
 }
 
 /// How a call or a command asks for a patch to be applied.

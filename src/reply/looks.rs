@@ -13,7 +13,7 @@ pub(super) fn opens_patch(text: &[u8], at: usize) -> bool {
 }
 
 /// Whether the text is a patch, and not prose that quotes one.
-pub(super) fn is_patch(text: &[u8]) -> bool {
+pub(crate) fn is_patch(text: &[u8]) -> bool {
     let text = without_bom(text).trim_ascii_start();
     opens_patch(text, 0) || (notices::is_between_files(line_at(text, 0).0) && holds_patch(text))
 }

@@ -6,13 +6,15 @@
 //!
 //! Everything that looks like an edit ends as one `Finding`, and `select` accounts for each.
 
+pub(crate) mod action;
 pub(crate) mod answers;
 pub(crate) mod call;
 pub(crate) mod calls;
 mod decode;
+mod echo;
 pub(crate) mod finding;
 mod json;
-mod looks;
+pub(crate) mod looks;
 pub(crate) mod outcome;
 pub(crate) mod pairing;
 pub(crate) mod raw;
@@ -21,6 +23,7 @@ mod select;
 mod settings;
 pub(crate) mod shell;
 mod text;
+pub(crate) mod tools;
 pub(crate) mod transcript;
 #[cfg(all(feature = "cli", unix))]
 pub(crate) mod windows;

@@ -1,17 +1,16 @@
 //! Which of a transcript's findings are to be applied, and the one patch that they make.
 
-use super::calls;
-use super::finding::{FileCommand, Finding, ignored, mixed, no_patch, unsupported};
+use super::action::{Action, Effect};
+use super::finding::{Finding, ignored, mixed, no_patch, unsupported};
 use super::outcome::Outcome;
 use super::settings::Settings;
 use super::shell::SavedFiles;
 use super::transcript::{NO_PATCH, Said, Transcript, without_patch};
-use crate::patch::{Format, Hunk, LineKind, Patch, Turn};
+use super::{calls, echo, looks};
+use crate::patch::{Format, Patch, Turn};
 use crate::report::call::{Call, Sender};
-use crate::report::{Code, Diagnostic};
-use crate::text::{has_substance, path, shown, trim};
-use bstr::ByteSlice;
-use foldhash::HashSet;
+use crate::report::{Code, Diagnostic, Excuse};
+use crate::text::{path, shown, starts_with_any};
 
 /// The findings of one call, or of one message.
 #[derive(Default)]
@@ -89,12 +88,19 @@ fn read<'a>(mut transcript: Transcript<'a>, settings: &Settings<'_>) -> Vec<Grou
             }
         }
     };
-    transcript
+    let mut groups: Vec<_> = transcript
         .entries
         .into_iter()
         .map(|entry| (entry.said, entry.step))
         .map(group)
-        .collect()
+        .collect();
+    // One call may save a patch for the next to apply.
+    for group in &mut groups {
+        group.findings.retain(
+            |finding| !matches!(finding, Finding::Action(action) if saved.is_about_a_patch(action)),
+        );
+    }
+    groups
 }
 
 /// A call that has a result is history: it was made or it was not, and needs no answer.
@@ -124,84 +130,54 @@ fn heed_outcome(group: &mut Group<'_>, settings: &Settings<'_>) {
     };
 }
 
-fn changed_lines<'p>(patch: &'p Patch<'_>) -> impl Iterator<Item = &'p [u8]> {
-    let lines = patch
-        .files
-        .iter()
-        .flat_map(|file| &file.hunks)
-        .flat_map(Hunk::lines);
-    lines
-        .filter(|line| line.kind != LineKind::Context && has_substance(line.text))
-        .map(|line| trim(line.text))
-}
-
-/// A model that edits by calls often shows the same change in its message. A patch there that says more is a doubt.
 fn drop_echoes(groups: &mut [Group<'_>]) {
-    /// A replacement may give only part of a line. So many are looked for in each line that is shown.
-    const MOST_PARTS: usize = 64;
     let (calls, messages): (Vec<_>, Vec<_>) =
         groups.iter_mut().partition(|group| group.id.is_some());
-    let made = || calls.iter().flat_map(|call| call.patches());
-    if made().next().is_none() || messages.is_empty() {
+    if messages.is_empty() {
         return;
     }
-    let names: HashSet<_> = made()
-        .flat_map(|patch| &patch.files)
-        .map(|file| path::split(&file.path).1)
-        .collect();
-    let lines: HashSet<_> = made().flat_map(changed_lines).collect();
-    let parts: Vec<_> = made().flat_map(changed_lines).take(MOST_PARTS).collect();
-    let is_whole = |patch: &Patch<'_>| {
-        patch
-            .files
-            .iter()
-            .any(|file| !file.hunks.iter().all(Hunk::has_known_counts))
-    };
-    let has_overwrite = made().any(is_whole);
-    let is_made = |line: &[u8]| {
-        lines.contains(line)
-            || parts
-                .iter()
-                .any(|part| line.contains_str(part) || part.contains_str(line))
-    };
+    let made = echo::Made::of(calls.iter().flat_map(|call| call.patches()));
     for finding in messages
         .into_iter()
         .flat_map(|message| &mut message.findings)
     {
-        let Finding::Edit(shown) = finding else {
-            continue;
-        };
-        let has_same_files = shown
-            .files
-            .iter()
-            .all(|file| names.contains(path::split(&file.path).1));
-        if has_same_files && (has_overwrite || changed_lines(shown).all(is_made)) {
-            shown.diagnostics.retain(|problem| {
-                problem.code == Code::IgnoredCall
-                    || (shown.files.is_empty() && problem.code == Code::UnsupportedScript)
-            });
-            (shown.format, shown.files, shown.envelopes) = Default::default();
-        } else {
-            let why = "the message has a patch beside its calls, and no call makes that change";
-            *finding = ignored(why)
-                .help("make every edit by a call, or none")
-                .into();
+        if let Finding::Edit(shown) = finding
+            && !made.is_empty()
+        {
+            made.leave_out(shown);
         }
     }
 }
 
-/// A shell command that writes a file would be left out, while the edits beside it are made.
-fn unfollowed(command: &FileCommand) -> Option<Diagnostic> {
-    let (FileCommand::Write { path, .. } | FileCommand::Change(path)) = command else {
-        return None;
+/// No command is run, so what one does to a file would be left out while the edits beside it are made.
+fn unfollowed(action: &Action) -> Option<Diagnostic> {
+    let mut changed = action.changed();
+    changed.retain(|target| !target.is_log_file());
+    let target = changed.first()?;
+    let what = match &action.effect {
+        Effect::Write(text) if looks::is_patch(text) => "only saves a patch, as",
+        Effect::Write(_) | Effect::Append(_) | Effect::CopyTo(_) => "writes",
+        Effect::Remove => "removes",
+        Effect::MoveTo(_) => "moves",
+        Effect::Revert => "puts back",
+        Effect::Unknown => "changes",
     };
+    let problem = ignored(format!(
+        "the command `{}` {what} {target}, and no command is run",
+        action.command
+    ))
+    .help("make that change in the patch, or run the command by itself afterwards");
+    let may_be_outside = |path: &&[u8]| path::is_absolute(path) || path::normalize(path).is_err();
+    let paths: Option<Vec<_>> = changed
+        .iter()
+        .map(|target| target.text().filter(may_be_outside).map(Vec::from))
+        .collect();
     let is_scratch =
-        path.starts_with(b"/tmp/") || path.starts_with(b"/dev/") || path.ends_with(b".log");
-    (!is_scratch).then(|| {
-        ignored(format!(
-            "a shell command changes `{}`, and nothing is run",
-            shown(path)
-        ))
+        |path: &Vec<u8>| starts_with_any(path, &["/tmp/", "/dev/", "/var/tmp/", "../"]);
+    Some(match paths {
+        Some(paths) if paths.iter().all(is_scratch) => problem.presuming(Excuse::Outside(paths)),
+        Some(paths) => problem.unless(Excuse::Outside(paths)),
+        None => problem,
     })
 }
 
@@ -250,18 +226,18 @@ fn assemble<'a>(groups: Vec<Group<'a>>, settings: &Settings<'_>) -> Patch<'a> {
                     reason = reason.or(Some(why))
                 }
                 Finding::NotAnEdit(why) => reason = Some(why),
-                Finding::Command(command) => commands.extend(unfollowed(&command)),
+                Finding::Action(action) => commands.extend(unfollowed(&action)),
             }
         }
         if is_edit && has_calls {
-            patch.turns.push(Turn {
+            patch.origin.turns.push(Turn {
                 start,
                 id: group.id,
                 step: group.step,
                 has_succeeded: group.outcome == Some(Outcome::Succeeded),
             });
             let span = start..patch.source.len();
-            patch.calls.extend(group.sender.map(|sender| Call {
+            patch.origin.calls.extend(group.sender.map(|sender| Call {
                 sender,
                 span,
                 not_run: group.not_run,
@@ -271,11 +247,16 @@ fn assemble<'a>(groups: Vec<Group<'a>>, settings: &Settings<'_>) -> Patch<'a> {
         }
     }
     if patch.format.is_some() {
+        drop_discussion(&mut patch);
         patch.diagnostics.append(&mut commands);
     } else {
         explain_absence(
             &mut patch,
-            commands.pop().map(|problem| problem.message).or(reason),
+            commands
+                .into_iter()
+                .rfind(|problem| problem.doubt)
+                .map(|problem| problem.message)
+                .or(reason),
         );
     }
     // Operations and edits are calls by nature, so nothing was taken off them.
@@ -283,6 +264,29 @@ fn assemble<'a>(groups: Vec<Group<'a>>, settings: &Settings<'_>) -> Patch<'a> {
         patch.note_removed("the tool call around the patch");
     }
     patch
+}
+
+/// A reply often quotes the code that it is about to edit, or shows how that will look.
+fn drop_discussion(patch: &mut Patch<'_>) {
+    let is_passing = |problem: &Diagnostic| {
+        matches!(
+            problem.excuse.0,
+            Some(Excuse::Quotation {
+                is_named_in_passing: true
+            })
+        )
+    };
+    if patch.diagnostics.iter().any(is_passing) {
+        let edited: foldhash::HashSet<_> = patch
+            .files
+            .iter()
+            .map(|file| path::split(&file.path).1)
+            .collect();
+        let is_edited = |path: &String| edited.contains(path::split(path.as_bytes()).1);
+        patch.diagnostics.retain(|problem| {
+            !(is_passing(problem) && problem.path.as_ref().is_some_and(is_edited))
+        });
+    }
 }
 
 /// With no patch at all, a line that looks like an edit is prose. It only says why nothing was found.

@@ -1,7 +1,7 @@
 //! What reading a reply depends on.
 
 use crate::formats::v4a::Cutting;
-use crate::patch::{Dialect, Format};
+use crate::patch::{Dialect, Format, ParsedWith};
 use crate::report::{Code, Diagnostic};
 use crate::text::limits::Limits;
 
@@ -26,6 +26,29 @@ pub(crate) struct Settings<'s> {
 }
 
 impl Settings<'_> {
+    #[inline]
+    pub fn parsed_with(&self) -> ParsedWith {
+        let Self {
+            format,
+            dialect,
+            strip,
+            reverse,
+            last,
+            only_unanswered,
+            allows_empty,
+            ..
+        } = *self;
+        ParsedWith {
+            format,
+            dialect,
+            strip,
+            reverse,
+            last,
+            only_unanswered,
+            allows_empty,
+            has_edit_tools: !self.edit_tools.is_empty(),
+        }
+    }
     /// For text that was taken out of other text. Each such step counts against the limit on nesting.
     pub(super) fn nested(&self) -> Result<Self, Box<Diagnostic>> {
         let mut inner = Settings {

@@ -276,6 +276,12 @@ codes! {
     UnseenFile "unseen_file" Error "In a workspace: a call would overwrite a file that the model has not been shown."
         "view the whole file first, or change only a part of it"
         "" "The model writes `README.md`, which exists, without viewing it.\n";
+    PartialWord "partial_word" Error "A doubt: a replacement's old text begins or ends inside a name or a number, and the edit changes that name or number."
+        "give the whole name or number in both texts"
+        "lint -C ." "{\"path\": \"f.txt\", \"old_str\": \"wo\", \"new_str\": \"en\"}\n";
+    InvalidOption "invalid_option" Error "An option was given that the function cannot honour. Exit 2."
+        "leave the option out of this call"
+        "" "A patch is parsed with the default options, and planned with `reverse`.\n";
 }
 
 const EXAMPLE_FILES: &str = "f.txt holds the lines one, same, two, same; latin.txt is Latin-1 and begins with the line a; in a.py, f returns 1 and g returns 2";
@@ -322,6 +328,7 @@ impl Code {
                 | StrayText
                 | IndentMismatch
                 | IgnoredCall
+                | PartialWord
         );
         is_doubt
             || matches!(self, Unrepresentable | InvalidHeader)
@@ -332,7 +339,6 @@ impl Code {
         (self.entry().1, self.entry().2)
     }
 
-    #[cfg(feature = "cli")]
     pub(crate) fn is_from_policy(self) -> bool {
         (Code::MaxFilesChangedExceeded..=Code::ForbiddenText).contains(&self)
     }
@@ -341,7 +347,11 @@ impl Code {
     pub(crate) fn is_environmental(self) -> bool {
         matches!(
             self,
-            Code::IoError | Code::FileChanged | Code::Locked | Code::InterruptedWrite
+            Code::IoError
+                | Code::FileChanged
+                | Code::Locked
+                | Code::InterruptedWrite
+                | Code::InvalidOption
         )
     }
 }

@@ -106,6 +106,9 @@ pub struct FileStat {
     /// Where each hunk landed, once the patch has been planned.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub placements: Vec<Placement>,
+    /// Whether planning found that the section is an update which leaves its file as it was.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub unchanged: bool,
 }
 
 /// Where a hunk landed.

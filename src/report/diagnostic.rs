@@ -193,8 +193,18 @@ impl Diagnostic {
         }
     }
 
+    /// For a part of the reply that is left out, where the excuse is likely to hold. It is a note, unless the files say otherwise.
+    pub(crate) fn presuming(self, excuse: Excuse) -> Self {
+        Self {
+            code: Code::WrapperRemoved,
+            severity: Severity::Note,
+            doubt: false,
+            ..self.unless(excuse)
+        }
+    }
+
     pub(crate) fn is_quotation(&self) -> bool {
-        matches!(self.excuse.0, Some(Excuse::Quotation))
+        matches!(self.excuse.0, Some(Excuse::Quotation { .. }))
     }
 
     /// Whether it refuses the patch.

@@ -14,7 +14,7 @@ pub use codes::Code;
 pub use counts::{FileStat, Format, Operation, Placement, Totals, UnknownName};
 pub use diagnostic::{Diagnostic, Difference, Nearest, Severity};
 pub(crate) use diagnostic::{Guess, position};
-pub(crate) use excuse::Excuse;
+pub(crate) use excuse::{Echoed, Excuse};
 pub(crate) use refused::{Diagnostics, Refused};
 pub use repair::{Repair, RepairKind};
 
@@ -130,10 +130,14 @@ impl Report {
         self
     }
 
-    /// One line for each section.
+    /// One line for each section that changes something.
     #[cfg(feature = "cli")]
     pub(crate) fn listing(&self) -> String {
-        self.files.iter().map(FileStat::listing).collect()
+        self.files
+            .iter()
+            .filter(|file| !file.unchanged)
+            .map(FileStat::listing)
+            .collect()
     }
 }
 

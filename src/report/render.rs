@@ -76,14 +76,15 @@ pub(crate) fn table(report: &Report) -> String {
     let signed = |sign: char, count: Option<usize>| {
         count.map_or(format!("{sign}?"), |count| format!("{sign}{count}"))
     };
-    let listing = report.listing();
-    let rows = report.files.iter().zip(listing.lines());
-    let rows: String = rows
-        .map(|(file, name)| {
+    let rows: String = report
+        .files
+        .iter()
+        .map(|file| {
             format!(
-                "{:>7} {:>7}  {name}\n",
+                "{:>7} {:>7}  {}",
                 signed('+', file.added),
-                signed('-', file.removed)
+                signed('-', file.removed),
+                file.listing()
             )
         })
         .collect();

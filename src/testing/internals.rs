@@ -1,7 +1,7 @@
 //! Hooks for this project's own bindings, tests, fuzzers and benchmarks. Not part of the API: anything here may change.
 
 pub use super::workload;
-pub use crate::api::{pieces_after_diff, plan_and_save};
+pub use crate::api::{Job, pieces_after_diff, plan_and_save};
 pub use crate::text::scan::{by_kernel, every_kernel, kernel_name};
 pub use crate::tree::content::Part;
 

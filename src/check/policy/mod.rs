@@ -224,7 +224,6 @@ impl Policy {
         !self.allow_tests_edit || !self.allow_deps_edit || self.patterns.is_some()
     }
 
-    #[cfg(feature = "cli")]
     pub(crate) fn has_limits(&self) -> bool {
         self.judges_paths() || self.max_files_changed.or(self.max_lines_changed).is_some()
     }

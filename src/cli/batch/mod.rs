@@ -139,6 +139,14 @@ pub(super) fn run(args: &Args) -> Exit {
     };
     bar.finish_and_clear();
     let Some(summary) = summary else { return Ok(0) };
+    let mut fields = judge.named_fields().enumerate();
+    if let Some((_, (flag, name))) =
+        fields.find(|(index, _)| !summary.fields.contains(index) && !summary.is_empty())
+    {
+        return Err(Trouble(format!(
+            "no record has the field `{name}`, which `{flag}` names"
+        )));
+    }
     if let Some(warning) = summary.warning() {
         io::eprint(&format!("hunkit: warning: {warning}\n"));
     }

@@ -19,7 +19,7 @@ use record::{Record, Wanted, invalid};
 use serde::Serialize;
 use serde_json::Value;
 use serde_json::value::RawValue;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 /// The keys of a verdict, which no kept field may take.
@@ -102,7 +102,11 @@ pub(crate) struct Results {
 /// The id of the call that a record is, if it holds an edit. `Some(None)` if that has no id.
 fn own_call(line: &[u8], settings: &reply::Settings<'_>) -> Option<Option<Value>> {
     let patch = reply::read(line, settings);
-    let id = patch.calls.first().map(|call| call.sender.id.clone());
+    let id = patch
+        .origin
+        .calls
+        .first()
+        .map(|call| call.sender.id.clone());
     let is_edit = id.is_some()
         || patch.format.is_some()
         || patch
@@ -154,6 +158,7 @@ impl Judge<'_> {
         }
         let (mut record, judged) = match self.read(line) {
             Ok(mut record) => {
+                self.note_fields(line, &record, &mut results.summary.fields);
                 let Some(reply) = self.reply(line, &mut record) else {
                     return results.output.extend(self.skipped(number).output);
                 };
@@ -164,6 +169,35 @@ impl Judge<'_> {
             Err(problem) => (Record::default(), Err(problem)),
         };
         self.write(number, line, &mut record, judged, results);
+    }
+
+    /// The fields that flags name, each with its flag.
+    pub fn named_fields(&self) -> impl Iterator<Item = (&'static str, &str)> {
+        let kept = self.keep.iter().map(|key| ("--keep", key.as_str()));
+        let (field, against) = (
+            self.field.map(|name| ("--field", name)),
+            self.against.map(|name| ("--against", name)),
+        );
+        field.into_iter().chain(against).chain(kept)
+    }
+
+    /// Adds to `seen` the places among those of the fields that this record has.
+    fn note_fields(&self, line: &[u8], record: &Record<'_>, seen: &mut BTreeSet<usize>) {
+        for (index, (flag, name)) in self.named_fields().enumerate() {
+            let has_field = || match flag {
+                "--field" => record.patch.is_some(),
+                "--keep" => record.kept.contains_key(name),
+                _ => Wanted {
+                    field: Some(name),
+                    keep: &[],
+                }
+                .read(line)
+                .is_ok_and(|record| record.patch.is_some()),
+            };
+            if !seen.contains(&index) && has_field() {
+                seen.insert(index);
+            }
+        }
     }
 
     fn skipped(&self, number: usize) -> Results {
@@ -362,11 +396,7 @@ impl Judge<'_> {
     fn patch(&self, patch: &Patch<'_>, tree: Option<&dyn Tree>, settings: &Settings<'_>) -> Judged {
         let mut report = super::lint(patch, tree, settings);
         let rewrite = self.emit.map(|emit| match emit {
-            Emit::Fixed => super::fix(
-                &super::input::prepared(patch, tree, settings),
-                tree,
-                settings,
-            ),
+            Emit::Fixed => super::fix(patch, tree, settings),
             Emit::Converted(format) => super::convert(patch, tree, format, settings),
         });
         if let Some(rewrite) = &rewrite {

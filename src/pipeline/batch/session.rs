@@ -52,7 +52,7 @@ pub(crate) fn judge_log(
         &mut &log[..],
         source,
         root,
-        &judge.settings,
+        &judge.settings.trusting_logs(),
         false,
         Some(&observer),
     );

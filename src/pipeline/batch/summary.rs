@@ -13,6 +13,8 @@ pub(crate) struct Summary {
     unusable: usize,
     /// The number and fault of the first of them.
     first_unusable: Option<(usize, String)>,
+    /// Which of the fields that flags name some record has, by their place among those.
+    pub fields: std::collections::BTreeSet<usize>,
     valid: usize,
     with_files: usize,
     applying: usize,
@@ -32,6 +34,7 @@ impl Default for Summary {
             records: 0,
             unusable: 0,
             first_unusable: None,
+            fields: Default::default(),
             valid: 0,
             with_files: 0,
             applying: 0,
@@ -89,9 +92,13 @@ impl Summary {
             .get_or_insert_with(|| (line, why.into()));
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.records + self.unusable == 0
+    }
+
     /// What someone who does not read every report must still be told.
     pub fn warning(&self) -> Option<String> {
-        if self.records + self.unusable == 0 {
+        if self.is_empty() {
             return Some("the input holds no record".into());
         }
         let (line, why) = self.first_unusable.as_ref()?;
@@ -106,6 +113,7 @@ impl Summary {
         self.unusable += other.unusable;
         self.first_unusable = self.first_unusable.take().or(other.first_unusable);
         self.records += other.records;
+        self.fields.extend(other.fields);
         self.valid += other.valid;
         self.with_files += other.with_files;
         self.applying += other.applying;

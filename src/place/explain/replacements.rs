@@ -37,6 +37,11 @@ pub(super) fn bad_cut(at: usize, fault: BadCut) -> Diagnostic {
             "the file has the new text already, so applying it again would repeat a part of it",
             "if the change is in place, leave it out; if not, extend the old text to the end of its line and the next",
         ),
+        BadCut::InsideWord => (
+            Code::PartialWord,
+            "the old text is only a part of a longer name or number, which the edit would change",
+            "read that line again; if it is the one meant, give the whole name or number in both texts",
+        ),
         BadCut::LacksIndentation => (
             Code::IndentMismatch,
             "the old text lacks part of its line's indentation, so the lines below would stand at another depth",

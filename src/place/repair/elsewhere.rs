@@ -16,6 +16,19 @@ const MOST_PLACES: usize = 200;
 const REACH: usize = 3;
 const ENOUGH_UNIQUE_LINES: usize = 2;
 
+/// How many of these matched lines are context that the file has nowhere else.
+pub(super) fn unique_context(
+    layout: &Layout<'_>,
+    pairs: &[(usize, usize)],
+    rows: &Rows<'_>,
+) -> usize {
+    let is_unique_context = |&&(entry, row): &&(usize, usize)| {
+        let entry = &layout.entries[entry];
+        entry.is_context && entry.has_substance() && rows.with_id(rows.id(row), 0).nth(1).is_none()
+    };
+    pairs.iter().filter(is_unique_context).count()
+}
+
 /// The line of another place at which a failing line stands beside another of the hunk's. The hunk is about that place:
 ///
 /// ```text
@@ -38,17 +51,7 @@ pub(super) fn other_place(
     let is_matched = |row: usize| fit.pairs.binary_search_by_key(&row, |pair| pair.1).is_ok();
     let vouches = |row: usize| row < rows.len() && !is_matched(row) && own.contains(&rows.id(row));
     // The other place would have this context too, if the hunk were about it.
-    let is_unique_context = |&(entry, row): &(usize, usize)| {
-        let entry = &layout.entries[entry];
-        entry.is_context && entry.has_substance() && rows.with_id(rows.id(row), 0).nth(1).is_none()
-    };
-    if fit
-        .pairs
-        .iter()
-        .filter(|pair| is_unique_context(pair))
-        .count()
-        >= ENOUGH_UNIQUE_LINES
-    {
+    if unique_context(layout, &fit.pairs, rows) >= ENOUGH_UNIQUE_LINES {
         return None;
     }
     let failing = fit

@@ -5,6 +5,7 @@
 //! each mistake in it has a cost, and the cheapest place must beat every rival by about a line.
 
 mod blanks;
+mod blocks;
 mod elsewhere;
 mod evidence;
 mod indent;
@@ -169,7 +170,9 @@ impl<'f> Repairer<'f> {
         if elsewhere::skips_its_own_result(&fit, rows, shape) {
             return Err(Some(Miss::Applied { at: lines.start }));
         }
-        if elsewhere::names_another_definition(&layout, &fit, rows)
+        if blocks::names_another_block(&layout, &fit, rows, shape)
+            || blocks::skips_out_of_its_block(&layout, &fit, rows)
+            || elsewhere::names_another_definition(&layout, &fit, rows)
             || elsewhere::hides_a_change(&layout, &fit, shape, is_in_file)
         {
             return Err(None);

@@ -1,7 +1,7 @@
 //! Doubts about a string replacement whose old text was found, but may be cut out of its lines at the wrong place.
 
 use crate::place::outcome::BadCut;
-use crate::text::{indentation, is_blank, line_at};
+use crate::text::{indentation, is_blank, line_at, starts_with_any};
 use bstr::ByteSlice;
 use std::ops::Range;
 
@@ -18,14 +18,36 @@ type Check = fn(&Cut<'_>) -> bool;
 /// The first that holds is reported.
 const CHECKS: &[(BadCut, Check)] = &[
     (BadCut::RepeatsItself, |cut| cut.repeats_itself()),
+    (BadCut::InsideWord, |cut| {
+        super::words::changes_part_of_word(cut.file, &cut.matched, cut.old, cut.new)
+    }),
     (BadCut::LacksIndentation, |cut| {
-        cut.misplaces_new_lines() || cut.moves_next_line()
+        cut.misplaces_new_lines() || cut.opens_empty_block() || cut.moves_next_line()
     }),
     (BadCut::JoinsLines, |cut| cut.joins_lines()),
 ];
 
 /// No indentation is taken to be wider, so that many matches on one long line stay cheap.
 const WIDEST_INDENT: usize = 512;
+
+fn opens_block(line: &[u8]) -> bool {
+    matches!(
+        line.trim_ascii_end().last(),
+        Some(b':' | b'{' | b'(' | b'[')
+    )
+}
+
+/// The line that closes a block stands level with its opener, and so may the cases of a `switch`.
+fn closes_block(line: &[u8]) -> bool {
+    starts_with_any(
+        line.trim_ascii_start(),
+        &["}", ")", "]", "</", "case ", "default:"],
+    )
+}
+
+fn is_comment(line: &[u8]) -> bool {
+    starts_with_any(line.trim_ascii_start(), &["#", "//", "/*", "* "])
+}
 
 impl Cut<'_> {
     pub fn fault(&self) -> Option<BadCut> {
@@ -103,30 +125,35 @@ impl Cut<'_> {
             && (has_own_start || self.has_line_too_shallow(skipped.len()))
     }
 
+    /// The file has `send(x)` at depth 8, and the call `if ready:` with `send(x)` below it at depth 4 or 8.
+    /// A brace needs no depth to hold its block, but is misindented all the same.
+    fn opens_empty_block(&self) -> bool {
+        let Some(skipped) = self.skipped_indent().filter(|skipped| !skipped.is_empty()) else {
+            return false;
+        };
+        let has_shallow_body = |text: &[u8]| {
+            let mut lines = text.lines();
+            let opener = lines
+                .next()
+                .filter(|first| opens_block(first) && !is_comment(first));
+            opener
+                .zip(lines.find(|line| !is_blank(line)))
+                .is_some_and(|(opener, next)| {
+                    indentation(next).len()
+                        < skipped.len()
+                            + indentation(opener).len()
+                            + usize::from(!closes_block(next))
+                })
+        };
+        // A `switch` may have its cases level with it, as the old text then shows.
+        has_shallow_body(self.new) && !has_shallow_body(self.old)
+    }
+
     /// New text that begins at the first word usually gives its later lines their true depth. Whether one of them
     /// cannot have it, below a first line that stands at `depth`.
     fn has_line_too_shallow(&self, depth: usize) -> bool {
         let lines: Vec<_> = self.new.lines().collect();
-        let opens_block = |line: &[u8]| {
-            matches!(
-                line.trim_ascii_end().last(),
-                Some(b':' | b'{' | b'(' | b'[')
-            )
-        };
-        let closes_block = |line: &[u8]| {
-            matches!(
-                line.trim_ascii_start(),
-                [b'}' | b')' | b']', ..] | [b'<', b'/', ..]
-            )
-        };
         let mut later = (1..lines.len()).filter(|&at| !is_blank(lines[at]));
-        // The body of a block stands deeper than its opener, and its closer level with it.
-        let body_is_too_shallow = |at: usize| {
-            indentation(lines[at]).len() < depth + usize::from(!closes_block(lines[at]))
-        };
-        if opens_block(lines[0]) && later.clone().next().is_some_and(body_is_too_shallow) {
-            return true;
-        }
         let last = later.clone().next_back().map_or(lines[0], |at| lines[at]);
         let Some(at_margin) = later.find(|&at| indentation(lines[at]).is_empty()) else {
             return false;

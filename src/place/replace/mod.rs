@@ -5,6 +5,7 @@ mod cuts;
 mod rereading;
 mod step;
 mod substring;
+mod words;
 
 pub(crate) use changes::{changed_lines, overwritten};
 

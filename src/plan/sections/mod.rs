@@ -17,7 +17,7 @@ use crate::place::Rules;
 use crate::report::{Code, Diagnostic, Diagnostics, Excuse, Refused};
 use crate::text::path::{self};
 use crate::tree::content::Content;
-use crate::tree::{File, Tree};
+use crate::tree::{File, Replacement, Tree};
 use bstr::ByteSlice;
 use foldhash::{HashMap, HashSet};
 use operations::exists;
@@ -67,6 +67,8 @@ pub(super) struct Planner<'r> {
     versions: HashMap<usize, versions::Version>,
     /// The files whose base the patch does not fit.
     misfits: Vec<path::SharedPath>,
+    /// Each section that updated a file, with its slot.
+    updates: Vec<(usize, usize)>,
     is_over_budget: bool,
     is_unfinished: bool,
 }
@@ -97,6 +99,7 @@ impl<'r> Planner<'r> {
             last_seen: HashMap::default(),
             versions: HashMap::default(),
             misfits,
+            updates: Vec::new(),
             is_over_budget: false,
             is_unfinished: false,
         }
@@ -176,7 +179,7 @@ impl<'r> Planner<'r> {
                 self.fail(self.overlay.slots[slot].section, *problem);
             }
         }
-        diagnostics.retain(|problem| !self.excuses(problem));
+        self.weigh_excuses(diagnostics);
         // There is a plan only if every section is accounted for.
         let is_sound = finished == self.patch.files.len()
             && !self.is_unfinished
@@ -190,6 +193,13 @@ impl<'r> Planner<'r> {
         } else {
             Vec::new()
         };
+        // A later section, or a merge, may have taken an update back.
+        for &(section, slot) in self.updates.iter().filter(|_| is_sound) {
+            let slot = &self.overlay.slots[slot];
+            let now = slot.now.as_ref().map(|held| &held.file);
+            stats[section].unchanged |=
+                now.is_some() && Replacement::are_same(slot.before.as_ref(), now);
+        }
         let mut paths = self.overlay.slots.iter().map(|slot| &slot.path[..]);
         let mut problems = match self.overlay.files.tree.unfinished_write(&mut paths) {
             Some(problem) => vec![problem],

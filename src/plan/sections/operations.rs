@@ -193,6 +193,7 @@ impl Planner<'_> {
         let is_idle = |hunk: &Hunk<'_>| hunk.added() + hunk.removed() == 0;
         if file.runs_hunks_in_order() && !overwrites && file.hunks.iter().all(is_idle) {
             self.problems.add(no_change(file));
+            stat.unchanged = true;
             return Ok(());
         }
         let is_missing = self.overlay.slots[slot].now.is_none();
@@ -215,9 +216,10 @@ impl Planner<'_> {
             _ => self.existing(slot, written)?,
         };
         let new = self.edit(file, &held, stat)?;
-        if new.is_same(&held.file) && !is_missing {
-            self.problems.add(no_change(file));
-        }
+        stat.unchanged = new.is_same(&held.file) && !is_missing;
+        self.problems
+            .extend(stat.unchanged.then(|| no_change(file)));
+        self.updates.push((self.section, slot));
         self.overlay
             .set(slot, Some(Held { file: new, ..held }), self.section);
         Ok(())

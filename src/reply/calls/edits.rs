@@ -1,9 +1,11 @@
 //! The calls of tools that replace text or write files.
 
-use super::tools::{self, ALL, CONTENT, COUNT, DRY_RUN, FOLDER, LIST, NEW, OLD, PATH, ToolKind};
 use crate::patch::{FilePatch, Form, Hunk, Operation, Semantics};
 use crate::reply::call::{Arguments, Field};
 use crate::reply::raw;
+use crate::reply::tools::{
+    self, ALL, CONTENT, COUNT, DRY_RUN, FOLDER, LIST, NEW, OLD, PATH, ToolKind,
+};
 use crate::text::{count_lines, shown};
 use bstr::ByteSlice;
 

@@ -2,16 +2,16 @@
 
 mod edits;
 mod script;
-mod tools;
 mod unknown;
-
-pub(crate) use tools::PATH;
 
 use super::call::{Arguments, Field, ToolCall};
 use super::finding::{Finding, How, cut_off, ignored, no_patch, unsupported};
 use super::settings::Settings;
-use super::shell::{Effect, Ran, SavedFiles, Shell};
+use super::shell::{Event, Ran, SavedFiles, Shell};
 use super::text::{self, Passage};
+use super::tools::{
+    self, COMMAND, CONTENT, DRY_RUN, FOLDER, LIST, NEW, OLD, PATCH, PATH, ToolKind,
+};
 use super::transcript::{Said, Transcript, without_patch};
 use super::{looks, raw};
 use crate::formats::blocks;
@@ -21,7 +21,6 @@ use crate::report::{Code, Diagnostic};
 use crate::text::{path, shown};
 use bstr::ByteSlice;
 use serde_json::value::RawValue;
-use tools::{COMMAND, CONTENT, DRY_RUN, FOLDER, LIST, NEW, OLD, PATCH, ToolKind};
 
 #[derive(Default)]
 pub(crate) struct Reading {
@@ -70,6 +69,11 @@ pub(crate) fn read(call: &ToolCall, saved: &mut SavedFiles, settings: &Settings<
         (Some(ToolKind::Blocks), _) => reader.blocks_tool(),
         (Some(kind), _) => reader.edit_tool(kind),
     }
+    let is_patch_file = |finding: &Finding<'_>| matches!(finding, Finding::Action(action) if reader.saved.is_about_a_patch(action));
+    reader
+        .reading
+        .findings
+        .retain(|finding| !is_patch_file(finding));
     reader.reading
 }
 
@@ -340,7 +344,7 @@ impl Reader<'_> {
                 Said::Text(Finding::Edit(patch)) => self.push_patch(*patch),
                 Said::Text(Finding::NotAnEdit(why)) => self.push(Finding::NotAnEdit(why)),
                 Said::Text(Finding::Unreadable(problem)) => self.push(Finding::Unreadable(problem)),
-                Said::Text(Finding::Command(command)) => self.push(Finding::Command(command)),
+                Said::Text(Finding::Action(action)) => self.push(Finding::Action(action)),
             }
         }
     }
@@ -393,16 +397,17 @@ impl Reader<'_> {
             false => vec![shell().run_words(texts, self.saved)],
         };
         for Ran {
-            effects,
+            events,
             mut not_run,
             ..
         } in runs
         {
             self.reading.not_run.append(&mut not_run);
-            for effect in effects {
-                match effect {
-                    Effect::Found(finding) => self.push(finding),
-                    Effect::Apply(data, how) => {
+            for event in events {
+                match event {
+                    Event::Found(finding) => self.push(finding),
+                    Event::Apply(data, how) => {
+                        self.saved.note_applied(&data);
                         let is_cut = self.call.is_cut && !data.is_closed;
                         let passage = Passage {
                             is_closed: data.is_closed,

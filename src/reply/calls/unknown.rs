@@ -1,9 +1,9 @@
 //! A call to a tool that is not in the table is never applied. If it looks like an edit, it must not vanish either.
 
-use super::tools::{self, COMMAND, CONTENT, LIST, NEW, OLD, PATCH, PATH};
 use crate::reply::call::{Arguments, ToolCall};
 use crate::reply::finding::{Finding, ignored};
 use crate::reply::looks;
+use crate::reply::tools::{self, COMMAND, CONTENT, LIST, NEW, OLD, PATCH, PATH};
 use crate::text::shown;
 
 #[rustfmt::skip]
@@ -30,6 +30,8 @@ const NOT_FILES: &[&str] = &[
     "memory",
     "todo",
     "screenshot",
+    "image",
+    "message",
 ];
 
 pub(super) fn path_of(arguments: &Arguments) -> Option<&[u8]> {
@@ -63,9 +65,13 @@ fn looks_like_edit(call: &ToolCall) -> bool {
     let has_path = (arguments.has(PATH) || arguments.has(OTHER_PATHS)) && !has_word(NOT_FILES);
     let has_text = arguments.has(CONTENT)
         || arguments.has(LIST)
-        || arguments.has(&["diff", "patch"])
+        || arguments.has(&["diff", "patch", "input"])
         || arguments.has(&["search"]) && arguments.has(&["replace"]);
+    // Such a tool may name its file inside a text of its own format, as `edit` does with `[a.py#4F2A]`.
+    let is_named_like_an_editor = has_word(&["edit", "editor", "multiedit"])
+        || (has_word(EDITING) && (has_word(&["file", "files"]) || arguments.has(&["input"])));
     match arguments {
+        _ if is_named_like_an_editor && !has_word(NOT_FILES) => true,
         Arguments::Text(text) => looks::holds_patch(text),
         Arguments::Unreadable(_) => true,
         // A field that was never closed has taken in the rest of the reply.

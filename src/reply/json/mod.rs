@@ -6,6 +6,7 @@ use super::call::{Arguments, ToolCall};
 use super::outcome::Outcome;
 use super::raw::{self, Object, Read};
 use super::settings::too_deep;
+use super::tools::tool_of_bare_arguments;
 use crate::report::call::{Protocol, Sender};
 use crate::report::{Code, Diagnostic};
 use serde_json::value::RawValue;
@@ -100,7 +101,13 @@ pub(super) fn read(json: &[u8], most_depth: usize) -> Read<Vec<Item>> {
             continue;
         }
         raw::each(value, &mut |item| {
-            let is_event = joiner.take(&Object::of(item)?)?;
+            let event = Object::of(item)?;
+            if joiner.is_ended_by(&event) {
+                joiner
+                    .finish()
+                    .map_or(Ok(()), |whole| walker.value(&whole))?;
+            }
+            let is_event = joiner.take(&event)?;
             if !is_event || joiner.is_whole() {
                 joiner
                     .finish()
@@ -367,7 +374,10 @@ fn call_in(this: &Object<'_>, kind: &str, value: &RawValue) -> Read<Option<ToolC
                 call_of(this, &this.inner("params")?, Some(Protocol::Mcp))
             }
             None if this.any(NAME).is_some() && has_arguments => call_of(this, this, None),
-            None => return Ok(None),
+            None => match tool_of_bare_arguments(|key| this.has(key)) {
+                Some(tool) => ToolCall::named(tool, Arguments::from_json(value)),
+                None => return Ok(None),
+            },
         },
     }))
 }

@@ -11,6 +11,8 @@ enum Provider {
     Chat,
     Anthropic,
     Gemini,
+    /// Messages that are marked `"delta": true`, and each hold a piece of one text.
+    Pieces,
 }
 
 #[derive(Default)]
@@ -20,6 +22,8 @@ pub(super) struct Joiner {
     parts: BTreeMap<u64, Value>,
     /// Chat Completions' text, for each choice.
     texts: BTreeMap<u64, String>,
+    /// Chat Completions: where in `parts` the latest call with each index is.
+    latest_calls: BTreeMap<u64, u64>,
     events: usize,
     stop_reason: Option<String>,
 }
@@ -53,7 +57,17 @@ fn first_of<'j>(list: Option<&'j RawValue>) -> Read<(Object<'j>, usize)> {
     Ok((first.map_or(Ok(Object::default()), Object::of)?, count))
 }
 
+fn is_piece(event: &Object<'_>) -> bool {
+    event.flag(&["delta"]) == Some(true)
+        && matches!(&*event.word(&["role"]), "assistant" | "model" | "")
+}
+
 impl Joiner {
+    /// Pieces of text have no last event. Whatever else comes ends them.
+    pub fn is_ended_by(&self, event: &Object<'_>) -> bool {
+        self.provider
+            .is_some_and(|provider| (provider == Provider::Pieces) != is_piece(event))
+    }
     /// Returns false if the object is no event.
     pub fn take(&mut self, event: &Object<'_>) -> Read<bool> {
         let kind = event.word(&["type"]);
@@ -63,7 +77,12 @@ impl Joiner {
             && (self.provider.is_some() || !choice.has("finishReason"));
         let index = |key| value(event.get(key)).map(|index| index.as_u64());
         let provider =
-            if kind.starts_with("response.") {
+            if is_piece(event)
+                && let Some(text) = event.any(&["content", "text"])
+            {
+                *self.texts.entry(0).or_default() += &raw::text(text)?;
+                Provider::Pieces
+            } else if kind.starts_with("response.") {
                 self.responses(&kind, event, index("output_index")?)?;
                 Provider::Responses
             } else if kind.starts_with("content_block_")
@@ -142,9 +161,25 @@ impl Joiner {
         self.texts
             .extend((choices > 1).then(|| (u64::MAX, String::new())));
         for part in delta["tool_calls"].as_array().into_iter().flatten() {
+            let next = self.parts.len() as u64;
+            let latest = self
+                .latest_calls
+                .entry(part["index"].as_u64().unwrap_or(0))
+                .or_insert(next);
+            // Some servers give every call the index 0, and tell them apart by their ids.
+            let has_id = part["id"].as_str().is_some_and(|id| !id.is_empty());
+            if has_id
+                && part["function"]["name"].is_string()
+                && self
+                    .parts
+                    .get(latest)
+                    .is_some_and(|call| call["id"] != part["id"])
+            {
+                *latest = next;
+            }
             let call = self
                 .parts
-                .entry(part["index"].as_u64().unwrap_or(0))
+                .entry(*latest)
                 .or_insert_with(|| json!({"id": part["id"], "function": {}}));
             for key in ["name", "arguments"] {
                 extend(&mut call["function"][key], &part["function"][key]);
@@ -166,6 +201,7 @@ impl Joiner {
             texts,
             events,
             stop_reason,
+            ..
         } = std::mem::take(self);
         let (provider, mut parts) = (provider?, Value::from_iter(parts.into_values()));
         // Single events and responses are passed on by themselves, with no word on how they ended.
@@ -188,6 +224,7 @@ impl Joiner {
             Provider::Anthropic => {
                 json!({"role": "assistant", "content": parts, "stop_reason": reason})
             }
+            Provider::Pieces => json!({"role": "assistant", "content": texts.get(&0)}),
             Provider::Gemini => {
                 json!({"content": {"role": "model", "parts": parts}, "finishReason": reason})
             }

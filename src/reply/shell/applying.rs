@@ -1,7 +1,7 @@
 //! What a script's `apply_patch`, `git apply` or `patch` is given, and whether that can be trusted.
 
 use super::appliers::{self, Applier};
-use super::data::{Data, Effect, Text, Word};
+use super::data::{Data, Event, Text, Word};
 use super::saved::SavedFiles;
 use super::{Given, NOT_APPLIED, Shell};
 use crate::reply::finding::{Finding, How, ignored};
@@ -9,7 +9,7 @@ use crate::text::path;
 use bstr::ByteSlice;
 
 impl Shell {
-    pub(super) fn apply_patch(&mut self, arguments: &[Word], call: Given<'_>) {
+    pub(super) fn apply_patch(&mut self, arguments: &[Word], call: &Given<'_>) {
         let data = match (arguments, call.input.clone()) {
             // Codex takes the text of such a heredoc as it stands, with no shell between.
             ([], Some(data)) => Data {
@@ -23,11 +23,12 @@ impl Shell {
                     text: Text::Own(text.to_vec()),
                     is_closed: false,
                     is_expanded: word.is_computed,
+                    file: None,
                 }
             }
             _ => return self.unread("apply_patch"),
         };
-        self.apply(data, How::default(), &call);
+        self.apply(data, How::default(), call);
     }
 
     pub(super) fn applier(
@@ -35,7 +36,7 @@ impl Shell {
         applier: Applier,
         arguments: &[Word],
         folder: &[u8],
-        call: Given<'_>,
+        call: &Given<'_>,
         files: &mut SavedFiles,
     ) {
         let name = if applier == Applier::Git {
@@ -70,7 +71,7 @@ impl Shell {
         }
         for data in patches {
             match data {
-                Some(data) => self.apply(data, invocation.how.clone(), &call),
+                Some(data) => self.apply(data, invocation.how.clone(), call),
                 None => self.unread(name),
             }
         }
@@ -88,7 +89,10 @@ impl Shell {
     }
 
     fn apply(&mut self, data: Data, mut how: How, call: &Given<'_>) {
-        self.has_just_applied = true;
+        (self.has_just_applied, self.has_applied) = (true, true);
+        for action in std::mem::take(&mut self.advice) {
+            self.found(Finding::Action(action));
+        }
         if !call.is_certain {
             return self.refuse(
                 "the patch is applied in a branch, a loop or a function, or only if another command succeeds or fails".into(),
@@ -106,7 +110,7 @@ impl Shell {
             );
         };
         how.enter(folder);
-        self.ran.effects.push(Effect::Apply(data, how));
+        self.ran.events.push(Event::Apply(data, how));
     }
 }
 
@@ -123,13 +127,13 @@ fn without_heredoc(argument: &[u8]) -> &[u8] {
     inner().unwrap_or(argument)
 }
 
-/// The folder given by `-C` and the arguments of `apply` or `am`, if that is the subcommand.
-pub(super) fn git_subcommand(mut arguments: &[Word]) -> Option<(Vec<u8>, &[Word])> {
+/// The folder given by `-C`, the subcommand, and its arguments.
+pub(super) fn git_subcommand(mut arguments: &[Word]) -> Option<(Vec<u8>, &[u8], &[Word])> {
     let mut folder = Vec::new();
     loop {
         arguments = match arguments {
-            [word, rest @ ..] if matches!(&word.text[..], b"apply" | b"am") => {
-                return Some((folder, rest));
+            [word, rest @ ..] if !word.text.starts_with(b"-") => {
+                return Some((folder, &word.text, rest));
             }
             [flag, inner, rest @ ..] if flag.text == b"-C" && !inner.is_computed => {
                 folder = path::join(&folder, &inner.text);

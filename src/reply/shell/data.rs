@@ -40,9 +40,11 @@ pub(in crate::reply) struct Data {
     pub is_closed: bool,
     /// Whether the shell would expand something in it.
     pub is_expanded: bool,
+    /// The file that the script saved it as.
+    pub file: Option<Vec<u8>>,
 }
 
-pub(in crate::reply) enum Effect {
+pub(in crate::reply) enum Event {
     Apply(Data, How),
     Found(Finding<'static>),
 }

@@ -1,15 +1,17 @@
-//! Follows a shell script far enough to know which patches it applies, and where. Nothing is run.
+//! Follows a shell script far enough to list, in order, the patches that it applies and what else it does to files.
+//! Nothing is run.
 
 mod appliers;
 mod applying;
 mod data;
-mod files;
 mod saved;
 mod syntax;
+mod writers;
 
-pub(super) use data::{Effect, Text};
+pub(super) use data::{Event, Text};
 pub(crate) use saved::SavedFiles;
 
+use super::action::{Action, Effect, Target};
 use super::finding::{Finding, ignored, unsupported};
 use super::looks;
 use crate::text::{line_at, path, shown, starts_with_any};
@@ -44,13 +46,14 @@ const READERS: &[&[u8]] = &[
 ];
 const LONGEST_FOLDER: usize = 4096;
 const MOST_NESTING: usize = 8;
+const MOST_COPIES: usize = 8;
 
 const NOT_APPLIED: &str = "the command holds a patch, but only checks, prints or saves it";
 
 /// What a script would do.
 #[derive(Default)]
 pub(super) struct Ran {
-    pub effects: Vec<Effect>,
+    pub events: Vec<Event>,
     pub not_run: Vec<String>,
     pub end: usize,
     pub carries_text: bool,
@@ -85,13 +88,16 @@ pub(super) struct Shell {
     is_after_test: bool,
     has_exited: bool,
     has_just_applied: bool,
+    has_applied: bool,
+    /// In prose: what the commands so far would do. It counts once the script turns out to apply a patch.
+    advice: Vec<Action>,
     /// What the last command wrote, if it is known.
     piped: Option<Data>,
     ran: Ran,
 }
 
 /// Where the command begins, if the line of prose at `at` is one.
-pub(super) fn command_in_prose(text: &[u8], at: usize) -> Option<usize> {
+pub(super) fn command_in_prose(text: &[u8], at: usize, is_fenced: bool) -> Option<usize> {
     const STARTS: &[&str] = &[
         "cd ",
         "pushd ",
@@ -108,6 +114,12 @@ pub(super) fn command_in_prose(text: &[u8], at: usize) -> Option<usize> {
         "(cd ",
         "( cd ",
         "<<",
+        "rm ",
+        "mv ",
+        "cp ",
+        "sed ",
+        "perl ",
+        "touch ",
     ];
     let (line, next) = line_at(text, at);
     let command = line.trim_ascii_start();
@@ -122,7 +134,15 @@ pub(super) fn command_in_prose(text: &[u8], at: usize) -> Option<usize> {
             && looks::opens_patch(text, next)
     };
     let is_chained = || line.contains_str("&& apply_patch ");
-    let is_command = (starts_with_any(command, STARTS) && !command.starts_with(b"<<<"))
+    // Code has comparisons and shifts too, but only a script goes on to apply a patch.
+    let redirects = || {
+        is_fenced
+            && command.first().is_some_and(u8::is_ascii_lowercase)
+            && line.contains_str(" >")
+            && !line.contains_str("<<")
+    };
+    let is_command = redirects()
+        || (starts_with_any(command, STARTS) && !command.starts_with(b"<<<"))
         || is_structure
         || feeds_patch()
         || is_chained();
@@ -176,6 +196,8 @@ impl Shell {
                     .any(|name| script[at..].contains_str(name))
                 {
                     self.refuse("the script has a quote that is never closed".into());
+                } else {
+                    self.lose_track(line_at(script, at).0);
                 }
                 break;
             };
@@ -184,8 +206,8 @@ impl Shell {
                 .for_each(|step| self.step(step, script, files));
             at = line.end;
         }
-        for effect in &mut self.ran.effects {
-            if let Effect::Apply(data, _) = effect {
+        for event in &mut self.ran.events {
+            if let Event::Apply(data, _) = event {
                 data.text.detach(script);
             }
         }
@@ -213,7 +235,18 @@ impl Shell {
     }
 
     fn found(&mut self, finding: impl Into<Finding<'static>>) {
-        self.ran.effects.push(Effect::Found(finding.into()));
+        self.ran.events.push(Event::Found(finding.into()));
+    }
+
+    /// The rest of a script cannot be read, so it may change anything.
+    fn lose_track(&mut self, command: &[u8]) {
+        let action = Action {
+            target: Target::Unknown,
+            effect: Effect::Unknown,
+            is_certain: false,
+            command: shown(command),
+        };
+        self.found(Finding::Action(action));
     }
 
     fn refuse(&mut self, why: String) {
@@ -295,75 +328,97 @@ impl Shell {
             [] if command.words.is_empty() && command.output.is_none() => {
                 (&b"apply_patch"[..], words)
             }
-            [] => return,
+            [] => (&b":"[..], words),
         };
+        let first_words: Vec<_> = words
+            .iter()
+            .take(4)
+            .map(|word| line_at(&word.text, 0).0)
+            .collect();
         let call = Given {
             script,
             input,
             is_certain,
+            name: shown(&first_words.join(&b' ')),
         };
-        let output = match name {
-            b"cd" | b"pushd" | b"popd" => return self.change_folder(name, arguments, is_certain),
-            b"exit" if is_certain && self.subshells.is_empty() => return self.has_exited = true,
-            // `grep -q x a.py || exit` is a condition on all that follows.
-            b"exit" | b"return"
-                if self.subshells.is_empty()
-                    && (self.is_after_test || self.conditions > 0)
-                    && !self.has_run =>
-            {
-                return self.conditions += 2;
-            }
-            b"set" => return,
-            b"apply_patch" | b"applypatch" => return self.apply_patch(arguments, call),
-            b"patch" => return self.applier(Applier::Patch, arguments, b"", call, files),
-            b"git" => match git_subcommand(arguments) {
-                Some((folder, arguments)) => {
-                    return self.applier(Applier::Git, arguments, &folder, call, files);
-                }
-                None => None,
-            },
-            _ if SHELLS.contains(&name) => return self.inner_shell(arguments, call, files),
-            b"cat" | b"tee" | b"echo" | b"printf" => self.printed(name, arguments, &call, files),
-            _ => None,
-        };
-        self.is_after_test |= !PREPARING.contains(&name) && name != b"exit";
-        let holds_patch = call
-            .input
-            .as_ref()
-            .or(output.as_ref())
-            .is_some_and(|data| looks::is_patch(data.text.bytes(script)));
-        if READERS.contains(&name) {
-            if holds_patch {
+        let is_followed = self.follow(name, arguments, &call, files);
+        let mut output = self.printed(name, arguments, &call, files);
+        if !is_followed {
+            self.is_after_test |= !PREPARING.contains(&name) && name != b"exit";
+            let holds_patch = call
+                .input
+                .as_ref()
+                .or(output.as_ref())
+                .is_some_and(|data| looks::is_patch(data.text.bytes(script)));
+            if !READERS.contains(&name) {
+                self.unknown_command(name, arguments, &call);
+                self.file_command(name, arguments, &call);
+                arguments.iter().for_each(|word| self.forget(word, files));
+            } else if holds_patch {
                 self.found(Finding::NotAnEdit(NOT_APPLIED.into()));
             }
-        } else {
-            self.unknown_command(name, arguments, &call);
-            self.file_command(name, arguments, &call);
-            arguments.iter().for_each(|word| self.forget(word, files));
+            if !holds_patch || command.output.is_some() || name == b"tee" {
+                self.ran.not_run.push(call.name.clone());
+            }
         }
-        if !holds_patch || command.output.is_some() || name == b"tee" {
-            let words: Vec<_> = words
-                .iter()
-                .take(4)
-                .map(|word| line_at(&word.text, 0).0)
-                .collect();
-            self.ran.not_run.push(shown(&words.join(&b' ')));
-        }
-        let appends = arguments.iter().any(|word| word.text == b"-a");
+
+        let appends = arguments
+            .iter()
+            .any(|word| word.text == b"-a" || word.text == b"--append");
         let copies = arguments
             .iter()
             .filter(|word| name == b"tee" && !word.text.starts_with(b"-"))
             .map(|file| (file, appends));
-        for (file, appends) in copies.take(MOST_NESTING).chain(
-            command
-                .output
-                .iter()
-                .map(|(file, appends)| (file, *appends)),
-        ) {
-            self.write(file, output.as_ref(), appends, &call);
-            self.save(file, output.clone(), appends, script, files);
+        let redirected = command
+            .output
+            .iter()
+            .map(|(file, appends)| (file, *appends));
+        for (number, (file, appends)) in redirected.chain(copies).enumerate() {
+            // A short script must not ask for many copies of a long text.
+            let text = output.as_mut().filter(|_| number < MOST_COPIES);
+            self.write(file, text.as_deref(), appends, &call);
+            self.save(file, text.as_deref().cloned(), appends, script, files);
+            text.into_iter()
+                .for_each(|text| text.file = Some(self.key_of(file)));
         }
+        command
+            .other_outputs
+            .iter()
+            .for_each(|file| self.write(file, None, false, &call));
         self.piped = output.filter(|_| command.output.is_none());
+    }
+
+    /// Follows a command that steers the script or applies a patch. Says whether it was one.
+    fn follow(
+        &mut self,
+        name: &[u8],
+        arguments: &[Word],
+        call: &Given<'_>,
+        files: &mut SavedFiles,
+    ) -> bool {
+        let is_outermost = self.subshells.is_empty();
+        match name {
+            b"cd" | b"pushd" | b"popd" => self.change_folder(name, arguments, call.is_certain),
+            b"exit" if call.is_certain && is_outermost => self.has_exited = true,
+            // `grep -q x a.py || exit` is a condition on all that follows.
+            b"exit" | b"return"
+                if is_outermost && (self.is_after_test || self.conditions > 0) && !self.has_run =>
+            {
+                self.conditions += 2
+            }
+            b"set" | b":" => {}
+            b"apply_patch" | b"applypatch" => self.apply_patch(arguments, call),
+            b"patch" => self.applier(Applier::Patch, arguments, b"", call, files),
+            b"git" => match git_subcommand(arguments) {
+                Some((folder, b"apply" | b"am", arguments)) => {
+                    self.applier(Applier::Git, arguments, &folder, call, files)
+                }
+                _ => return false,
+            },
+            _ if SHELLS.contains(&name) => self.inner_shell(arguments, call, files),
+            _ => return false,
+        }
+        true
     }
 
     /// A program such as `timeout`, `ssh` or `eval` may apply a patch that it is given, or run an applier that it names.
@@ -422,7 +477,7 @@ impl Shell {
         (!word.is_computed && joined.len() < LONGEST_FOLDER).then_some(joined)
     }
 
-    fn inner_shell(&mut self, arguments: &[Word], call: Given<'_>, files: &mut SavedFiles) {
+    fn inner_shell(&mut self, arguments: &[Word], call: &Given<'_>, files: &mut SavedFiles) {
         let takes_script =
             |word: &Word| word.text.ends_with(b"c") || word.text.eq_ignore_ascii_case(b"-command");
         let flag = arguments
@@ -434,14 +489,19 @@ impl Shell {
                 (None, Some(data)) => (data.text.bytes(call.script), data.is_expanded),
                 (None, None) => return self.ran.not_run.push("a shell script".into()),
             };
-        if is_computed || self.nesting == MOST_NESTING {
-            if script.contains_str("apply") {
-                self.refuse(
-                    "the script that applies the patch is computed, or nested too deeply".into(),
-                );
-            }
-            return;
+        if (is_computed || self.nesting == MOST_NESTING) && script.contains_str("apply") {
+            return self.refuse(
+                "the script that applies the patch is computed, or nested too deeply".into(),
+            );
+        } else if self.nesting == MOST_NESTING {
+            return self.lose_track(call.name.as_bytes());
         }
+        // A computed word still has its quotes. Without them, its variables stand in the script.
+        let unquoted = (is_computed && flag.is_some())
+            .then(|| shlex::bytes::split(script))
+            .flatten()
+            .map(|words| words.concat());
+        let script = unquoted.as_deref().unwrap_or(script);
         let conditions = usize::from(!call.is_certain);
         let inner = Shell {
             place: self.place.clone(),
@@ -451,7 +511,7 @@ impl Shell {
             ..Shell::default()
         };
         let ran = inner.run_script(script, files);
-        self.ran.effects.extend(ran.effects);
+        self.ran.events.extend(ran.events);
         self.ran.not_run.extend(ran.not_run);
     }
 }
@@ -462,4 +522,6 @@ struct Given<'c> {
     input: Option<Data>,
     /// Whether it is sure to run, and once.
     is_certain: bool,
+    /// Its first words, for a message.
+    name: String,
 }

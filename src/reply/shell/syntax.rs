@@ -30,6 +30,8 @@ pub(super) struct Command {
     pub input: Input,
     /// The file that standard output goes to, and whether it is appended to.
     pub output: Option<(Word, bool)>,
+    /// The other files that are opened for writing, as by `2> errors.txt`.
+    pub other_outputs: Vec<Word>,
 }
 
 pub(super) enum Step {
@@ -124,7 +126,8 @@ impl<'t> Lexer<'t> {
             .heredocs
             .last()
             .is_some_and(|heredoc| heredoc.step == self.steps.len());
-        if !command.words.is_empty() || has_heredoc {
+        let has_output = command.output.is_some() || !command.other_outputs.is_empty();
+        if !command.words.is_empty() || has_heredoc || has_output {
             self.steps.push(Step::Run(command));
         } else if next_link == Link::Then {
             // A line may end in `||` or `|`, and go on below.
@@ -153,6 +156,9 @@ impl<'t> Lexer<'t> {
                 self.end_command(Link::And);
             } else if self.take(";") || self.take("&") {
                 self.end_command(Link::Then);
+            } else if self.rest().starts_with(b"((") && !self.is_prose {
+                // In `(( n > 3 ))`, nothing is redirected.
+                self.substitution()?;
             } else if self.take("()") {
                 self.command.words.clear();
                 self.steps.push(Step::Function);
@@ -171,13 +177,27 @@ impl<'t> Lexer<'t> {
 
     /// Says whether there was one.
     fn redirection(&mut self) -> Option<bool> {
-        if self.take("2>>")
-            || self.take("2>&")
-            || self.take("2>")
-            || self.take(">&")
-            || self.take("1>&")
+        if self
+            .command
+            .words
+            .iter()
+            .take(2)
+            .any(|word| word.text == b"[[")
+            && self.take(">")
         {
-            self.word()?;
+            // It compares two strings.
+        } else if ["2>>", "2>&", "2>", ">&", "1>&"]
+            .iter()
+            .any(|operator| self.take(operator))
+        {
+            let word = self.word()?;
+            let is_descriptor = word
+                .text
+                .iter()
+                .all(|byte| byte.is_ascii_digit() || *byte == b'-');
+            self.command
+                .other_outputs
+                .extend((!is_descriptor).then_some(word));
         } else if self.take("<<<") {
             let Word { text, is_computed } = self.word()?;
             let text = Text::Own([&text[..], b"\n"].concat());
@@ -185,20 +205,31 @@ impl<'t> Lexer<'t> {
                 text,
                 is_closed: true,
                 is_expanded: is_computed,
+                file: None,
             });
         } else if self.take("<<") {
             let heredoc = self.heredoc_opening()?;
             self.heredocs.push(heredoc);
         } else if self.take("<") {
             self.command.input = Input::File(self.word()?);
-        } else if self.take(">>") {
-            self.command.output = Some((self.word()?, true));
+        } else if self.take(">>") || self.take("&>>") || self.take("1>>") {
+            self.output(true)?;
         } else if self.take("&>") || self.take("1>") || self.take(">|") || self.take(">") {
-            self.command.output = Some((self.word()?, false));
+            self.output(false)?;
         } else {
             return Some(false);
         }
         Some(true)
+    }
+
+    fn output(&mut self, appends: bool) -> Option<()> {
+        // `>(wc -l)` names no file.
+        let file = Some(self.word()?).filter(|file| !file.text.is_empty());
+        let earlier = std::mem::replace(&mut self.command.output, file.map(|file| (file, appends)));
+        self.command
+            .other_outputs
+            .extend(earlier.map(|(file, _)| file));
+        Some(())
     }
 
     fn heredoc_opening(&mut self) -> Option<Heredoc> {
@@ -253,6 +284,7 @@ impl<'t> Lexer<'t> {
             text,
             is_closed: closing.is_some(),
             is_expanded: !heredoc.is_quoted && lines.windows(2).any(expands),
+            file: None,
         }
     }
 

@@ -29,7 +29,11 @@ impl Fence {
     }
 
     pub fn closes(self, open: Fence) -> bool {
-        self.is_bare && self.mark == open.mark && self.length >= open.length
+        self.is_bare && self.is_as_long_as(open)
+    }
+
+    pub fn is_as_long_as(self, other: Fence) -> bool {
+        self.mark == other.mark && self.length >= other.length
     }
 
     /// The fence that is open after the line `fence`.

@@ -16,7 +16,7 @@ use super::finding::{Finding, ignored};
 use super::looks;
 use super::outcome::Outcome;
 use super::settings::Settings;
-use super::shell::{Effect, Ran, Text};
+use super::shell::{self, Ran, Text};
 use crate::formats::v4a;
 use crate::patch::{Dialect, Format, Patch};
 use crate::report::{Code, Diagnostic};
@@ -173,6 +173,8 @@ impl<'a, 's> Scanner<'a, 's> {
         while scanner.here.at < text.len() {
             has_prose |= scanner.walk();
         }
+        let saved = &scanner.message.saved;
+        scanner.found.events.retain(|event| !matches!(event, Event::Found(Finding::Action(action)) if saved.is_about_a_patch(action)));
         if has_prose {
             scanner
                 .found
@@ -262,15 +264,16 @@ impl<'a, 's> Scanner<'a, 's> {
     }
 
     fn command(&mut self, ran: Ran) {
-        for effect in ran.effects {
-            match effect {
-                Effect::Found(Finding::Unreadable(problem)) => self
+        for event in ran.events {
+            match event {
+                shell::Event::Found(Finding::Unreadable(problem)) => self
                     .found
                     .patch
                     .diagnostics
                     .push(problem.at(self.here.at..self.here.at)),
-                Effect::Found(finding) => self.push(Event::Found(finding)),
-                Effect::Apply(data, mut how) => {
+                shell::Event::Found(finding) => self.push(Event::Found(finding)),
+                shell::Event::Apply(data, mut how) => {
+                    self.message.saved.note_applied(&data);
                     how.enter(&self.passage.how.folder);
                     let takes_last = self.passage.takes_last && !self.has_steps;
                     let passage = Passage {

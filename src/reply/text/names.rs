@@ -157,6 +157,42 @@ pub(super) fn of_fence(text: &[u8], at: usize) -> Option<&[u8]> {
         .or_else(|| name_in(above.trim_ascii(), true).filter(is_path))
 }
 
+/// The file that the sentence above a fence of code says it holds: "Creating the new file `lib/seed.py`:".
+/// In "To try `a.py`, run:" the sentence goes on, and the fence holds something else. The flag says that the
+/// sentence only ends in the name, as in "See lines 3 to 9 of a.py:".
+pub(super) fn in_sentence_above(text: &[u8], at: usize) -> Option<(&[u8], bool)> {
+    const OF_WRITING: &[&str] = &[
+        "creat", "new file", "write", "content", "save", "whole", "full", "complete",
+    ];
+    const OF_TERMINALS: &[&str] = &[
+        "sh", "bash", "shell", "zsh", "console", "text", "output", "diff",
+    ];
+    let above = text[..at]
+        .lines()
+        .rev()
+        .take(2)
+        .find(|line| !is_blank(line))?
+        .trim_ascii();
+    let sentence = above.rsplit_str(". ").next()?;
+    let words = sentence.fields_with(|each| each.is_whitespace() || "`*\"(),:：".contains(each));
+    let mut paths = words
+        .map(|word| word.trim_end_with(|last| last == '.'))
+        .filter(|word| looks_like_path(word) && !word.ends_with(b"/"));
+    let path = paths.next().filter(|_| paths.next().is_none())?;
+    let language = fence_info(line_at(text, at).0.trim_ascii())?.trim_ascii();
+    let is_terminal = OF_TERMINALS
+        .iter()
+        .any(|known| language == known.as_bytes())
+        && !path.ends_with(b".sh");
+    let ends_sentence = sentence
+        .trim_end_with(|last| "`*:.： ".contains(last))
+        .ends_with(path);
+    let speaks_of_writing = OF_WRITING
+        .iter()
+        .any(|stem| sentence.to_ascii_lowercase().contains_str(stem));
+    (!is_terminal && (ends_sentence || speaks_of_writing)).then_some((path, !speaks_of_writing))
+}
+
 /// `a.py` in `python:a.py` or `python title="a.py"`.
 fn last_word(info: &[u8]) -> &[u8] {
     info.rsplit(|byte| b" :=".contains(byte))

@@ -102,19 +102,23 @@ impl Walk<'_, '_> {
             .message
             .as_mut()
             .filter(|_| self.here.voice == Voice::Answer)?;
-        let start = shell::command_in_prose(self.text, self.here.at)?;
+        let start =
+            shell::command_in_prose(self.text, self.here.at, self.here.wrapper.fence.is_some())?;
         let ran = message.shell.get_or_insert_with(Shell::in_prose).run_line(
             self.text,
             start,
             &mut message.saved,
         )?;
-        (ran.carries_text || !ran.effects.is_empty()).then_some(ran)
+        (ran.carries_text || !ran.events.is_empty()).then_some(ran)
     }
 
     fn wrapper_line(&mut self, at: usize, line: &[u8]) {
         self.prose();
         let trimmed = line.trim_ascii();
         if let Some(fence) = Fence::of(trimmed) {
+            if self.is_below_stray_fence(at, fence) {
+                self.here.wrapper.fence = None;
+            }
             let (was_open, open) = (
                 self.here.wrapper.fence.is_some(),
                 Fence::after(self.here.wrapper.fence, fence),
@@ -140,14 +144,39 @@ impl Walk<'_, '_> {
         }
     }
 
-    /// A fence under a bare path may be a whole file that is to be written. Only the file can show that it is a quotation.
+    /// Whether this fence opens a file's content, although another is open: that one was closed once too often.
+    fn is_below_stray_fence(&self, at: usize, fence: Fence) -> bool {
+        let is_bare = |open: Fence| open.closes(fence) && fence.is_as_long_as(open);
+        let is_unnamed = self
+            .quotation
+            .is_some_and(|open| names::of_fence(self.text, open).is_none());
+        let is_named = || {
+            names::of_fence(self.text, at).is_some()
+                || names::in_sentence_above(self.text, at).is_some()
+        };
+        let mut below = lines_from(self.text, at)
+            .skip(1)
+            .map(|(_, line)| line)
+            .peekable();
+        let has_text = below.peek().is_some_and(|first| !is_blank(first));
+        self.here.wrapper.fence.is_some_and(is_bare)
+            && is_unnamed
+            && is_named()
+            && has_text
+            && below.find_map(Fence::of).is_some_and(|next| next.is_bare)
+    }
+
+    /// A fence under a path may be a whole file that is to be written. Only the file can show that it is a quotation.
     pub(super) fn end_quotation(&mut self, end: usize) {
         let Some(fence) = self.quotation.take() else {
             return;
         };
         let body = line_at(self.text, fence).1..end;
-        if let Some(path) = names::of_fence(self.text, fence)
-            .filter(|_| !body.is_empty() && !is_blank(&self.text[body.clone()]))
+        let named = names::of_fence(self.text, fence)
+            .map(|path| (path, false))
+            .or_else(|| names::in_sentence_above(self.text, fence));
+        if let Some((path, is_named_in_passing)) =
+            named.filter(|_| !body.is_empty() && !is_blank(&self.text[body.clone()]))
         {
             let problem =
                 ignored("this fence may be the file's new content, which only an edit can give it");
@@ -157,7 +186,9 @@ impl Walk<'_, '_> {
                     .at(body)
                     .in_file(&crate::text::path::join(&self.passage.how.folder, path))
                     .help(help)
-                    .unless(Excuse::Quotation),
+                    .unless(Excuse::Quotation {
+                        is_named_in_passing,
+                    }),
             );
         }
     }

@@ -102,6 +102,21 @@ pub(super) fn kind(tool: &str) -> Option<ToolKind> {
         .map(|(kind, _)| *kind)
 }
 
+/// The tool that arguments are for, where a reply gives them with no call around them: `{path, old_str, new_str}`.
+/// Data may have `old` or `before` beside a path too, so only the longer spellings count.
+pub(super) fn tool_of_bare_arguments(has: impl Fn(&str) -> bool) -> Option<&'static str> {
+    let has_old_text = OLD
+        .iter()
+        .any(|key| key.starts_with("old") && *key != "old" && has(key));
+    let has_texts = has_old_text || ["edits", "file_text", "insert_line"].into_iter().any(&has);
+    let tool = if has("command") {
+        "str_replace_editor"
+    } else {
+        "edit"
+    };
+    (has_texts && PATH.iter().any(|key| has(key))).then_some(tool)
+}
+
 /// `start` and `line` in `start_line` or `startLine`.
 pub(super) fn words(name: &str) -> Vec<String> {
     let mut spaced = String::new();

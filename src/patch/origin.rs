@@ -1,0 +1,42 @@
+//! Where a patch came from. It is no part of the syntax tree, and is not stored with it. It travels beside that only
+//! because `parse` and `plan` are two calls.
+
+use super::{Bytes, Dialect, Format};
+use crate::report::Unstored;
+use crate::report::call::Call;
+
+#[derive(Clone, Default, PartialEq, Eq)]
+pub(crate) struct Origin<'a> {
+    /// The tool calls that await an answer.
+    pub calls: Vec<Call>,
+    /// Where each call or message begins in the source, if that was laid out from several.
+    pub turns: Vec<Turn>,
+    /// The log that it was replayed from. With files at hand, it is replayed again.
+    pub log: Option<Bytes<'a>>,
+    /// Whether hunkit made it from the files that a log holds, so that its line numbers are no estimates.
+    pub has_true_lines: bool,
+    pub parsed_with: Unstored<ParsedWith>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Turn {
+    pub start: usize,
+    pub id: Option<String>,
+    /// How many times the user or a tool had spoken before it.
+    pub step: usize,
+    /// Whether a log records that it was carried out.
+    pub has_succeeded: bool,
+}
+
+/// The options that only parsing can honour.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct ParsedWith {
+    pub format: Option<Format>,
+    pub dialect: Dialect,
+    pub strip: Option<usize>,
+    pub reverse: bool,
+    pub last: bool,
+    pub only_unanswered: bool,
+    pub allows_empty: bool,
+    pub has_edit_tools: bool,
+}
