@@ -8,6 +8,7 @@ mod text;
 mod workspace;
 
 use files::{Files, Source};
+use hunkit::internals::Job;
 use hunkit::{Mode, Patch, Refusal, Report, Rewrite, Tree};
 use js_sys::{Array, JSON, JsString, TypeError, Uint8Array};
 use options::{Options, Settings, named};
@@ -47,15 +48,12 @@ fn rewritten(rewrite: Result<Rewrite, Refusal>) -> Returned {
 }
 
 /// Parses the reply, and hands it to `work` with the files, if there are any.
-fn with_patch(
-    reply: &JsValue,
+fn with_patch(job: Job, reply: &JsValue,
     source: Option<Source>,
     options: Option<Settings>,
     work: impl FnOnce(&Patch<'_>, Option<&dyn Tree>, &hunkit::Options) -> Returned,
 ) -> Returned {
-    let Options { library, modes } = Options::of(options)?;
-    let files = source.map(|source| Files::new(source, modes));
-    let tree = files.as_ref().map(|files| files as &dyn Tree);
+    let Options { library, modes } = Options::of(options, job, source.is_some())?; let files = source.map(|source| Files::new(source, modes)); let tree = files.as_ref().map(|files| files as &dyn Tree);
     work(
         &hunkit::parse(&text::bytes(reply), &library),
         tree,
@@ -65,27 +63,24 @@ fn with_patch(
 
 #[wasm_bindgen]
 pub fn parse(reply: &JsValue, options: Option<Settings>) -> Returned {
-    with_patch(reply, None, options, |patch, _, _| to_js(patch))
+    with_patch(Job::Parse, reply, None, options, |patch, _, _| to_js(patch))
 }
 
 #[wasm_bindgen]
 pub fn stat(reply: &JsValue, files: Option<Source>, options: Option<Settings>) -> Returned {
-    with_patch(reply, files, options, |patch, tree, options| {
-        report(&hunkit::stat(patch, tree, options))
+    with_patch(Job::Count, reply, files, options, |patch, tree, options| { report(&hunkit::stat(patch, tree, options))
     })
 }
 
 #[wasm_bindgen]
 pub fn lint(reply: &JsValue, files: Option<Source>, options: Option<Settings>) -> Returned {
-    with_patch(reply, files, options, |patch, tree, options| {
-        report(&hunkit::lint(patch, tree, options))
+    with_patch(Job::Plan, reply, files, options, |patch, tree, options| { report(&hunkit::lint(patch, tree, options))
     })
 }
 
 #[wasm_bindgen]
 pub fn fix(reply: &JsValue, files: Option<Source>, options: Option<Settings>) -> Returned {
-    with_patch(reply, files, options, |patch, tree, options| {
-        rewritten(hunkit::fix(patch, tree, options))
+    with_patch(Job::Fix, reply, files, options, |patch, tree, options| { rewritten(hunkit::fix(patch, tree, options))
     })
 }
 
@@ -97,21 +92,19 @@ pub fn convert(
     options: Option<Settings>,
 ) -> Returned {
     let to = named("format", to)?;
-    with_patch(reply, files, options, |patch, tree, options| {
-        rewritten(hunkit::convert(patch, tree, to, options))
+    with_patch(Job::Convert, reply, files, options, |patch, tree, options| { rewritten(hunkit::convert(patch, tree, to, options))
     })
 }
 
 #[wasm_bindgen]
 pub fn diff(old: Source, after: Source, to: &str, options: Option<Settings>) -> Returned {
-    let Options { library, modes } = Options::of(options)?;
-    let [old, after] = [old, after].map(|source| Files::new(source, modes.clone()));
+    let Options { library, modes } = Options::of(options, Job::Diff, true)?; let [old, after] = [old, after].map(|source| Files::new(source, modes.clone()));
     rewritten(hunkit::diff(&old, &after, named("format", to)?, &library))
 }
 
 #[wasm_bindgen]
 pub fn series(log: &JsValue, files: Option<Source>, options: Option<Settings>) -> Returned {
-    with_patch(log, files, options, |patch, tree, options| {
+    with_patch(Job::Replay, log, files, options, |patch, tree, options| {
         rewritten(hunkit::series(patch, tree, options))
     })
 }
@@ -119,8 +112,7 @@ pub fn series(log: &JsValue, files: Option<Source>, options: Option<Settings>) -
 /// Returns `undefined` in the place of a report, and then the calls.
 #[wasm_bindgen]
 pub fn calls(log: &JsValue, source: Option<Source>, options: Option<Settings>) -> Returned {
-    let Options { library, modes } = Options::of(options)?;
-    let files = source.map(|source| Files::new(source, modes));
+    let Options { library, modes } = Options::of(options, Job::Replay, source.is_some())?; let files = source.map(|source| Files::new(source, modes));
     let row = |call: hunkit::LoggedCall| {
         Ok(Array::of4(
             &call.id.into(),
@@ -155,8 +147,7 @@ pub fn apply(
     options: Option<Settings>,
     wants_undo: bool,
 ) -> Returned {
-    let Options { library, modes } = Options::of(options)?;
-    let (reply, mut files) = (text::bytes(reply), Files::new(source, modes));
+    let Options { library, modes } = Options::of(options, Job::Plan, true)?; let (reply, mut files) = (text::bytes(reply), Files::new(source, modes));
     let plan = match hunkit::plan(&hunkit::parse(&reply, &library), &files, &library) {
         Ok(plan) => plan,
         Err(refusal) => return refused(&refusal),
@@ -214,8 +205,7 @@ pub struct Stream(hunkit::Stream);
 impl Stream {
     #[wasm_bindgen(constructor)]
     pub fn new(options: Option<Settings>) -> Result<Self, JsValue> {
-        let options = Options::of(options)?;
-        Ok(Self(hunkit::Stream::new(options.library)))
+        let options = Options::of(options, Job::Parse, false)?; Ok(Self(hunkit::Stream::new(options.library)))
     }
 
     pub fn push(&mut self, chunk: &JsValue) {

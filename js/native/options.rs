@@ -1,6 +1,7 @@
 //! The options object, as the library's options.
 
 use crate::files::{Files, Source};
+use hunkit::internals::Job;
 use hunkit::{Base, MemoryTree, Mode};
 use js_sys::TypeError;
 use std::collections::BTreeMap;
@@ -37,7 +38,8 @@ pub fn named<T: FromStr<Err: Display>>(what: &str, name: &str) -> Result<T, JsVa
 }
 
 impl Options {
-    pub fn of(settings: Option<Settings>) -> Result<Self, JsValue> {
+    /// Fails if the job would ignore one of them.
+    pub fn of(settings: Option<Settings>, job: Job, has_files: bool) -> Result<Self, JsValue> {
         let Some(settings) = settings else {
             return Ok(Self::default());
         };
@@ -46,8 +48,11 @@ impl Options {
         library.base = settings
             .base()
             .map(|source| Base::new(Files::new(source, MemoryTree::new())));
-        let given = settings
-            .modes()
+        library.fit(job, has_files).map_err(|error| invalid("options", error))?;
+        if !has_files && settings.modes().is_some_and(|json| json != "{}") {
+            return Err(invalid("options", "`modes` needs the files"));
+        }
+let given = settings.modes()
             .map(|json| serde_json::from_slice::<BTreeMap<String, Mode>>(json.as_bytes()));
         let mut modes = MemoryTree::new();
         for (path, mode) in given

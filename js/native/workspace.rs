@@ -40,12 +40,9 @@ impl Workspace {
         repair: Option<bool>,
         settings: Option<Settings>,
     ) -> Result<Self, JsValue> {
-        let Options { library, modes } = Options::of(settings)?;
-        let files = Files::new(source, modes);
-        Ok(Self(match repair {
-            Some(repair) => hunkit::Workspace::with_repair(files, repair, library),
-            None => hunkit::Workspace::new(files, library),
-        }))
+        let Options { mut library, modes } = Options::of(settings, hunkit::internals::Job::Serve, true)?;
+        library.repair = repair.unwrap_or(library.dialect == hunkit::Dialect::Safe);
+        Ok(Self(hunkit::Workspace::new(Files::new(source, modes), library)))
     }
 
     pub fn tools(&self, provider: &str) -> Returned {

@@ -70,7 +70,7 @@ class Limits(TypedDict, total=False):
 
 
 class Options(TypedDict, total=False):
-    """The keyword arguments that every function takes. Each means what the command's flag does."""
+    """The functions' keyword arguments. Each means what the command's flag does. One that a function cannot honour raises."""
 
     format: Format | None
     dialect: Dialect
@@ -80,6 +80,7 @@ class Options(TypedDict, total=False):
     overwrite: bool
     unidiff_zero: bool
     last: bool
+    log: bool
     only_unanswered: bool
     allow_empty: bool
     edit_tools: Sequence[str]
@@ -124,7 +125,7 @@ class Diagnostic(_DiagnosticExtras):
     path: str | None
 
 
-_FileExtras = TypedDict("_FileExtras", {"from": str, "placements": list[dict[str, Any]]}, total=False)
+_FileExtras = TypedDict("_FileExtras", {"from": str, "placements": list[dict[str, Any]], "unchanged": bool}, total=False)
 
 
 class FileStat(_FileExtras):

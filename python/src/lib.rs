@@ -7,6 +7,7 @@ mod text;
 mod workspace;
 
 use files::{Files, Opened, with_tree, with_tree_of_log};
+use hunkit::internals::Job;
 use hunkit::{Format, Refusal, Report, Rewrite};
 use options::Options;
 use pyo3::exceptions::{PyException, PyOSError, PyValueError};
@@ -109,6 +110,7 @@ mod _native {
 
     #[pyfunction]
     fn parse(py: Python<'_>, reply: Reply, options: Options) -> PyResult<Value<'_>> {
+        options.fit(Job::Parse, false)?;
         to_python(py, &reply.parse(&options.0))
     }
 
@@ -119,6 +121,7 @@ mod _native {
         files: Option<Files>,
         options: Options,
     ) -> PyResult<Value<'_>> {
+        options.fit(Job::Count, files.is_some())?;
         report(
             py,
             &with_tree(files.as_ref(), |tree| {
@@ -134,6 +137,7 @@ mod _native {
         files: Option<Files>,
         options: Options,
     ) -> PyResult<Value<'_>> {
+        options.fit(Job::Plan, files.is_some())?;
         report(
             py,
             &py.detach(|| linted(&reply, None, files.as_ref(), &options))?
@@ -152,6 +156,10 @@ mod _native {
         threads: usize,
         options: Options,
     ) -> PyResult<Bound<'py, PyList>> {
+        options.fit(
+            Job::Plan,
+            shared.is_some() || !each.is_empty() || replies.is_empty(),
+        )?;
         shared.as_ref().map(Files::open).transpose()?;
         let row = |(index, reply): (usize, &Value<'py>)| -> PyResult<Row> {
             Ok((
@@ -218,6 +226,7 @@ mod _native {
 
     #[pyfunction]
     fn fix(py: Python<'_>, reply: Reply, files: Option<Files>, options: Options) -> Pair<'_> {
+        options.fit(Job::Fix, files.is_some())?;
         rewritten(py, || {
             with_tree(files.as_ref(), |tree| {
                 hunkit::fix(&reply.parse(&options.0), tree, &options.0)
@@ -234,6 +243,7 @@ mod _native {
         options: Options,
     ) -> Pair<'py> {
         let to: Format = to.parse().map_err(invalid)?;
+        options.fit(Job::Convert, files.is_some())?;
         rewritten(py, || {
             with_tree_of_log(files.as_ref(), reply.as_ref(), |tree| {
                 hunkit::convert(&reply.parse(&options.0), tree, to, &options.0)
@@ -243,6 +253,7 @@ mod _native {
 
     #[pyfunction]
     fn series(py: Python<'_>, reply: Reply, files: Option<Files>, options: Options) -> Pair<'_> {
+        options.fit(Job::Replay, files.is_some())?;
         rewritten(py, || {
             with_tree_of_log(files.as_ref(), reply.as_ref(), |tree| {
                 hunkit::series(&reply.parse(&options.0), tree, &options.0)
@@ -257,6 +268,7 @@ mod _native {
         files: Option<Files>,
         options: Options,
     ) -> PyResult<Vec<(String, String, Value<'_>, Value<'_>)>> {
+        options.fit(Job::Replay, files.is_some())?;
         let calls = py.detach(|| {
             with_tree_of_log(files.as_ref(), log.as_ref(), |tree| {
                 hunkit::calls(log.as_ref(), tree, &options.0)
@@ -280,6 +292,7 @@ mod _native {
     #[pyfunction]
     fn diff<'py>(py: Python<'py>, old: Files, new: Files, to: &str, options: Options) -> Pair<'py> {
         let to: Format = to.parse().map_err(invalid)?;
+        options.fit(Job::Diff, true)?;
         rewritten(py, || {
             let (old, new) = (old.open()?, new.open()?);
             let rewrite = hunkit::diff(old.tree(), new.tree(), to, &options.0);
@@ -307,6 +320,7 @@ mod _native {
         dry_run: bool,
         options: Options,
     ) -> PyResult<(Value<'_>, Bound<'_, PyDict>, Plan)> {
+        options.fit(Job::Plan, true)?;
         let applied = py.detach(|| {
             let (patch, opened) = (reply.parse(&options.0), files.open()?);
             let planned = match &opened {
@@ -346,8 +360,9 @@ mod _native {
     #[pymethods]
     impl Stream {
         #[new]
-        fn new(options: Options) -> Self {
-            Self(Some(hunkit::Stream::new(options.0)))
+        fn new(options: Options) -> PyResult<Self> {
+            options.fit(Job::Parse, false)?;
+            Ok(Self(Some(hunkit::Stream::new(options.0))))
         }
 
         fn push(&mut self, chunk: Text) -> PyResult<()> {

@@ -2,12 +2,22 @@
 
 use crate::files::Files;
 use crate::invalid;
+use hunkit::internals::Job;
 use hunkit::{Base, OptionsError};
 use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 
 pub struct Options(pub hunkit::Options);
+
+impl Options {
+    /// Raises if the function would ignore one of them.
+    pub fn fit(&self, job: Job, has_files: bool) -> PyResult<()> {
+        self.0
+            .fit(job, has_files)
+            .map_err(|error| PyTypeError::new_err(format!("bad keyword argument: {error}")))
+    }
+}
 
 impl<'py> FromPyObject<'_, 'py> for Options {
     type Error = PyErr;

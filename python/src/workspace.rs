@@ -106,17 +106,16 @@ impl Workspace {
         files: Value<'_>,
         is_mutable: bool,
         repair: Option<bool>,
-        options: Options,
+        mut options: Options,
     ) -> PyResult<Self> {
+        options.fit(hunkit::internals::Job::Serve, true)?;
+        options.0.repair = repair.unwrap_or(options.0.dialect == hunkit::Dialect::Safe);
         let kept = match files.extract::<Files>()?.open()? {
             Opened::Folder(tree) => Kept::Folder(tree),
             opened if is_mutable => Kept::Mapping(files.unbind(), opened),
             opened => Kept::Held(Layered::new(opened)),
         };
-        Ok(Self(Mutex::new(match repair {
-            Some(repair) => hunkit::Workspace::with_repair(kept, repair, options.0),
-            None => hunkit::Workspace::new(kept, options.0),
-        })))
+        Ok(Self(Mutex::new(hunkit::Workspace::new(kept, options.0))))
     }
 
     fn tools<'py>(&self, py: Python<'py>, provider: &str) -> PyResult<Value<'py>> {

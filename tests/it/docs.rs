@@ -191,7 +191,7 @@ fn each_doubt_is_refused_and_settled_as_its_row_shows() {
             .unwrap(),
     };
     let rows = examples("docs/doubts.md", 4);
-    assert_eq!(rows.len(), 11);
+    assert_eq!(rows.len(), 12);
     for row in rows {
         let folder = Folder::new(&[("f", &row[1])]);
         let report = folder.run("hunkit apply --json", patch(&row[2])).json();

@@ -101,7 +101,7 @@ fn many_edits_hold_only_a_few_copies_of_their_file() {
     };
     let edit = |number| {
         format!(
-            r#"{{"name": "Edit", "input": {{"file_path": "f", "old_string": "e_{number} ", "new_string": "x"}}}}"#
+            r#"{{"name": "Edit", "input": {{"file_path": "f", "old_string": " value_{number} ", "new_string": "x"}}}}"#
         )
     };
     let (tree, options) = (

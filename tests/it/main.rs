@@ -1,5 +1,6 @@
 //! The integration tests, as one program so that they link once. Those for Unix alone need its programs, signals or modes.
 
+mod accounting;
 #[cfg(unix)]
 mod apply_patch;
 mod ast;
@@ -26,6 +27,7 @@ mod layers;
 mod linting;
 mod logs;
 mod merging;
+mod options;
 #[cfg(unix)]
 mod other_tools;
 mod placing;

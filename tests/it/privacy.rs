@@ -123,3 +123,110 @@ fn acls_and_extended_attributes_are_kept_and_none_is_gained() {
     assert_eq!(get("f", "user.note"), Some(b"mine".into()));
     assert_eq!(get("g", "system.posix_acl_access"), None);
 }
+
+#[test]
+fn denied_content_is_quoted_through_no_copy_blob_listing_or_undo() {
+    use serde_json::json;
+    const SECRET: &str = "HOST=db\nTOKEN=s3cret\nPORT=1\nMODE=live\n";
+    let folder = Folder::new(&[("private/acme", SECRET), ("src/note", "old\n")]);
+    folder.put(
+        "src/link",
+        &crate::support::Entry::Link("../private/acme".into()),
+    );
+    for line in [
+        "git init -q",
+        "git add -A",
+        "git -c user.name=a -c user.email=a@b commit -qm x",
+    ] {
+        folder.run(line, "").exits(0);
+    }
+
+    let call = |id: &str, name: &str, input| {
+        let parts = [
+            (
+                "assistant",
+                json!({"type": "tool_use", "id": id, "name": name, "input": input}),
+            ),
+            ("user", json!({"type": "tool_result", "tool_use_id": id})),
+        ];
+        parts
+            .map(|(role, part)| {
+                format!(
+                    "{}\n",
+                    json!({"type": role, "message": {"content": [part]}})
+                )
+            })
+            .concat()
+    };
+    let miss = json!({"file_path": "src/note", "old_string": "HOST=db\nTOKEN=x\nPORT=1", "new_string": "y"});
+    for source in ["private/acme", "src/link"] {
+        let log = call(
+            "1",
+            "Bash",
+            json!({"command": format!("cp {source} src/note")}),
+        ) + &call("2", "Edit", miss.clone());
+        for command in ["batch --session", "lint --json -C ."] {
+            let quotes = |limit| {
+                folder
+                    .run(&format!("hunkit {command} {limit}"), &log)
+                    .text()
+                    .contains("s3cret")
+            };
+            assert_eq!(
+                [quotes(""), quotes("--deny private")],
+                [true, false],
+                "{command} {source}"
+            );
+        }
+    }
+
+    let blob = folder.run("git rev-parse HEAD:private/acme", "").text();
+    let hunk = "@@ -1,4 +1,4 @@\n HOST=db\n TOKEN=secret\n PORT=1\n-MODE=live\n+MODE=test\n";
+    let diff = format!(
+        "diff --git a/src/note b/src/note\nindex {}..1111111\n--- a/src/note\n+++ b/src/note\n{hunk}",
+        &blob[..7]
+    );
+    let quotes = |limit| {
+        folder
+            .run(
+                &format!("hunkit apply --3way --repair --json {limit}"),
+                &diff,
+            )
+            .text()
+            .contains("s3cret")
+    };
+    assert_eq!([quotes(""), quotes("--deny private")], [true, false]);
+
+    for limits in [json!({"deny": ["private"]}), json!({"allow": ["src"]})] {
+        let options =
+            hunkit::Options::from_json(json!({"limits": limits}).to_string().as_bytes()).unwrap();
+        let mut workspace =
+            hunkit::Workspace::new(hunkit::DiskTree::open(&folder.root).unwrap(), options);
+        let mut answer = |tool, input| {
+            workspace
+                .handle(crate::support::call(tool, input).as_bytes())
+                .unwrap()[0]
+                .to_string()
+        };
+        assert!(answer("view", json!({"file_path": "private"})).contains("out_of_scope"));
+        assert!(
+            answer("view", json!({"file_path": "."}))
+                .contains("\"src/\\n(The folder has 1 name.)\"")
+        );
+        answer(
+            "write",
+            json!({"file_path": "src/local", "content": "HOST=db\n"}),
+        );
+        answer(
+            "edit",
+            json!({"file_path": "src/local", "old_string": "db", "new_string": "other"}),
+        );
+        std::fs::rename(folder.root.join("src/link"), folder.root.join("src/local")).unwrap();
+        let undone = answer("undo", json!({}));
+        assert!(
+            undone.contains("out_of_scope") && !undone.contains("s3cret"),
+            "{undone}"
+        );
+        std::fs::rename(folder.root.join("src/local"), folder.root.join("src/link")).unwrap();
+    }
+}

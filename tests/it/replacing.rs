@@ -146,8 +146,8 @@ fn new_text_under_a_wrong_name_is_not_a_deletion() {
     };
     assert_refuses("ab\n", &with("new_string", "x"), InvalidJson);
     assert_refuses("ab\n", &with("file_text", "x"), InvalidJson);
-    assert_edits("ab\n", &with("file_text", ""), "b\n", &[]);
-    assert_edits("ab\n", &with("security_risk", "LOW"), "b\n", &[]);
+    assert_edits("a-b\n", &with("file_text", ""), "-b\n", &[]);
+    assert_edits("a-b\n", &with("security_risk", "LOW"), "-b\n", &[]);
 }
 
 #[test]

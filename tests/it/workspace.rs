@@ -7,7 +7,8 @@ use serde_json::{Value, json};
 
 type Space = Workspace<MemoryTree>;
 
-fn workspace(files: &[(&str, &str)], options: Value) -> Space {
+fn workspace(files: &[(&str, &str)], mut options: Value) -> Space {
+    options["repair"] = true.into();
     Workspace::new(
         files.iter().copied().collect(),
         Options::from_json(options.to_string().as_bytes()).unwrap(),

@@ -34,7 +34,7 @@ export interface Limits {
   depsGlobs?: readonly string[];
 }
 
-/** What every function takes last. Each means what the command's flag does. */
+/** What every function takes last. Each means what the command's flag does. One that a function cannot honour throws. */
 export interface Options {
   /** The only format to accept. Default: any. */
   format?: Format | null;
@@ -46,6 +46,8 @@ export interface Options {
   reverse?: boolean;
   /** Take only the last patch of a reply, or the last assistant turn of a conversation. */
   last?: boolean;
+  /** The input is an agent's log: raise no doubt about an edit that its tool made. */
+  log?: boolean;
   /** Correct a mistake where it can be proven what was meant. */
   repair?: boolean;
   /** The files as the patch's author saw them. The patch is placed there, and merged into today's files. */

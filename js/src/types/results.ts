@@ -41,6 +41,8 @@ export interface FileStat {
   removed: number | null;
   /** Where each hunk landed, if the files were given. */
   placements?: { line: number; exact: boolean }[];
+  /** Set on an update that leaves its file as it was, if the files were given. */
+  unchanged?: true;
 }
 
 /** The counts of a whole patch. An unknown count is null. */

@@ -3,6 +3,7 @@
 const SWITCHES = {
   "--repair": { repair: true },
   "--last": { last: true },
+  "--log": { log: true },
   "--strict": { strict: true },
   "-R": { reverse: true },
   "--reverse": { reverse: true },

@@ -73,7 +73,9 @@ pub(super) fn assert_rewrites(
             }
         }
     }
-    let undo = hunkit::plan(&patch, before, reading).unwrap().undo();
+    let mut planning = reading.clone();
+    planning.context = plain.context;
+    let undo = hunkit::plan(&patch, before, &planning).unwrap().undo();
     if undo.is_empty() {
         assert_eq!(before, after)
     } else {
@@ -186,7 +188,7 @@ pub fn diffing(old: &[u8], new: &[u8], context: u8) {
     if old == new {
         return;
     }
-    assert_gives(&diff.text, &before, &after, &writing);
+    assert_gives(&diff.text, &before, &after, &Default::default());
     assert_gives(
         &diff.text,
         &after,
