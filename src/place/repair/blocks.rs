@@ -95,7 +95,7 @@ pub(super) fn names_another_block(
 /// -/// If it is stuck.
 /// ```
 ///
-/// A lone first line is a stray one, and no beginning, if it does not open the block of the next line and the context
+/// A lone first line is a stray one, and no beginning, if it does not open a block that holds the change and the context
 /// below places the hunk by itself. Comments repeat, so after one that takes two lines which the file has only once.
 pub(super) fn skips_out_of_its_block(layout: &Layout<'_>, fit: &Fit, rows: &Rows<'_>) -> bool {
     let has_text = |&&(entry, _): &&(usize, usize)| layout.entries[entry].has_substance();
@@ -129,8 +129,8 @@ pub(super) fn skips_out_of_its_block(layout: &Layout<'_>, fit: &Fit, rows: &Rows
                 || (is_within_comment && !is_comment(line))
                 || is_shallower(line)
         };
-        let names_block =
-            is_section_header(above) || (opens && depth(rows.text(next)) > depth(above));
+        let hunk_below = above_change[1..].iter().map(|&(_, row)| rows.text(row));
+        let names_block = is_section_header(above) || (opens && holds(above, hunk_below));
         let is_stray = || {
             last == above_change[0].1
                 && !names_block
