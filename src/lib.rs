@@ -42,6 +42,7 @@ mod convert;
 mod damage;
 mod formats;
 mod logs;
+mod outline;
 mod patch;
 mod pipeline;
 mod place;
@@ -70,8 +71,8 @@ pub use patch::{
 pub use pipeline::compare::Comparison;
 pub use plan::{Change, Plan};
 pub use report::{
-    Code, Diagnostic, Difference, FileStat, Format, Nearest, Operation, Placement, Refusal, Repair,
-    RepairKind, Report, Severity, Totals, UnknownName,
+    Code, Diagnostic, Difference, Effect, FileStat, Format, Nearest, Operation, Placement, Refusal,
+    Repair, RepairKind, Report, Severity, Symbol, SymbolChange, Totals, UnknownName,
 };
 #[cfg(feature = "arbitrary")]
 pub use testing::generate;

@@ -302,7 +302,7 @@ impl<S: Store> Workspace<S> {
                 after,
             }));
         }
-        Ok(convert::to_unified(&changes, self.options.context).text)
+        Ok(convert::to_unified(&changes, self.options.context, false).text)
     }
 }
 

@@ -55,6 +55,7 @@ const OPTIONS: &[Row] = &[
     ("ignore", |options| !options.ignore.is_empty() && !options.repair, REPORTING),
     ("error", |options| !options.raise.is_empty(), REPORTING),
     ("check", Options::has_checkers, &[Plan, Fix, Convert, Replay, Serve]),
+    ("syntax", |options| !options.syntax, PLANNING),
     ("context", |options| options.context != 3, &[Fix, Convert, Replay, Diff, Serve]),
     ("lossy", |options| options.lossy, &[Convert, Diff]),
     ("unsafe_fixes", |options| options.unsafe_fixes, &[Fix]),

@@ -99,6 +99,7 @@ impl Options {
             "virtual_root" => self.virtual_root = typed(value)?,
             "overwrite" => self.overwrite = typed(value)?,
             "unidiff_zero" => self.unidiff_zero = typed(value)?,
+            "syntax" => self.syntax = typed(value)?,
             "strict" => self.strict = typed(value)?,
             "ignore" => self.ignore = list(value, code)?,
             "error" => self.raise = list(value, code)?,

@@ -99,6 +99,9 @@ pub struct Options {
     /// Planning, but not `stat`: your own syntax checks, which give `broken_syntax`.
     #[cfg(feature = "syntax")]
     pub checkers: Vec<crate::check::syntax::Checker>,
+    /// `lint`: parse the files, to warn of `broken_syntax` and to give `effect` and `symbols`. Default: true. The
+    /// doubts hold either way.
+    pub syntax: bool,
     /// Always: how large input may be.
     pub limits: Limits,
     /// Writing: lines of context. Default: 3.
@@ -125,6 +128,7 @@ impl Default for Options {
             policy: Policy::default(),
             selection: Selection::default(),
             limits: Limits::default(),
+            syntax: true,
             context: 3,
             lossy: false,
             unsafe_fixes: false,
@@ -177,6 +181,7 @@ impl Options {
             gate: None,
             base: self.base.as_ref().map(|base| &*base.0 as _),
             encoding: self.encoding,
+            skips_outlines: false,
         }
     }
 
@@ -184,6 +189,7 @@ impl Options {
         convert::Settings {
             context: self.context,
             lossy: self.lossy,
+            has_ids: false,
             ignore: &self.ignore,
             dialect: self.dialect,
             limits: self.limits.capped(),
@@ -211,6 +217,7 @@ impl Options {
             selection: &self.selection,
             unsafe_fixes: self.unsafe_fixes,
             checks_syntax: false,
+            syntax: self.syntax,
             #[cfg(feature = "syntax")]
             checkers: &self.checkers,
         }

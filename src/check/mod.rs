@@ -2,6 +2,8 @@
 
 pub(crate) mod content;
 pub(crate) mod dialects;
+#[cfg(feature = "syntax")]
+pub(crate) mod effect;
 pub(crate) mod policy;
 #[cfg(feature = "syntax")]
 pub(crate) mod syntax;

@@ -86,6 +86,9 @@ pub(super) struct Reading {
     /// Also check the syntax of these files, by a command that reads one on standard input
     #[arg(long = "check", value_name = "GLOB=COMMAND", hide_short_help = true)]
     checkers: Vec<crate::Checker>,
+    /// Parse a file only to settle a doubt: no syntax warnings, `effect` or `symbols`
+    #[arg(long, hide_short_help = true)]
+    no_syntax: bool,
     /// Treat warnings as errors
     #[arg(long, hide_short_help = true)]
     strict: bool,
@@ -150,6 +153,7 @@ impl Reading {
             overwrite: self.overwrite,
             unidiff_zero: self.unidiff_zero,
             strict: self.strict,
+            syntax: !self.no_syntax,
             ignore: self.ignore.clone(),
             raise: self.raise.clone(),
             ..self.sizes.options()

@@ -3,7 +3,7 @@
 use crate::patch::{BodySyntax, Counts, Hunk, Line, LineKind, StatedRanges};
 use crate::place::{Finder, Level};
 use crate::text::diff::{self, Edit};
-use crate::text::{FileLines, without_bom};
+use crate::text::{FileLines, trim, without_bom};
 use std::borrow::Cow;
 use std::ops::Range;
 
@@ -105,7 +105,14 @@ pub(super) fn unified(old: &[u8], new: &[u8], context: usize) -> Vec<Hunk<'stati
 }
 
 /// Hunks that each fit one place from the cursor on, which is where every dialect puts them.
-pub(super) fn v4a(old: &[u8], new: &[u8], context: usize) -> Vec<Hunk<'static>> {
+///
+/// `definition` gives the bytes from the name to the end of the definition that holds some bytes of `old`.
+pub(super) fn v4a(
+    old: &[u8],
+    new: &[u8],
+    context: usize,
+    definition: &dyn Fn(Range<usize>) -> Option<Range<usize>>,
+) -> Vec<Hunk<'static>> {
     let comparison = Comparison::new(old, new, FileLines::text);
     let searched = FileLines::new(without_bom(old));
     let (context, length, edits) = (
@@ -116,6 +123,8 @@ pub(super) fn v4a(old: &[u8], new: &[u8], context: usize) -> Vec<Hunk<'static>> 
     let mut finder = Finder::new(&searched, edits.len());
     // Each hunk's first edit and its lines.
     let mut done: Vec<(usize, Range<usize>, Hunk<'static>)> = Vec::new();
+    /// Each counts the lines above it.
+    const MOST_ANCHORS: usize = 256;
     let mut next = 0;
     while next < edits.len() {
         let (mut first, mut width) = (next, context);
@@ -140,7 +149,7 @@ pub(super) fn v4a(old: &[u8], new: &[u8], context: usize) -> Vec<Hunk<'static>> 
             let core = changed(group);
             let lines = core.start.saturating_sub(width)..length.min(core.end + width);
             let mut hunk = comparison.hunk(group, lines.clone(), BodySyntax::V4a);
-            let (is_only_match, repeats) = judge(&mut finder, &hunk, lines.start, cursor);
+            let (is_only_match, repeats) = judge(&mut finder, &hunk, lines.start, cursor..length);
             hunk.end_of_file = !is_only_match && lines.end == length;
             // One empty line would be read as a mere separator.
             let is_lone_blank =
@@ -150,14 +159,43 @@ pub(super) fn v4a(old: &[u8], new: &[u8], context: usize) -> Vec<Hunk<'static>> 
                 done.push((first, lines, hunk));
                 break;
             }
+            let file = &comparison.old;
+            let wider = core.start.saturating_sub(2 * width)..length.min(core.end + 2 * width);
+            let size = |lines: &Range<usize>| {
+                file.offset(lines.end) - file.offset(lines.start) + lines.len()
+            };
+            let may_anchor = !repeats && !is_lone_blank && done.len() < MOST_ANCHORS;
+            let bytes = file.offset(core.start)
+                ..file
+                    .offset(core.end)
+                    .saturating_sub(2)
+                    .max(file.offset(core.start));
+            if let Some(within) = may_anchor.then(|| definition(bytes)).flatten()
+                && let [header, end] = [within.start, within.end]
+                    .map(|at| memchr::memchr_iter(b'\n', &old[..at]).count())
+                && (cursor..lines.start).contains(&header)
+                && let anchor = trim(searched.text(header))
+                && anchor.len() < size(&wider) - size(&lines)
+                && *finder.lines_starting_with(anchor) == [header]
+                && judge(&mut finder, &hunk, lines.start, header..end + 1).0
+            {
+                hunk.add_anchors(&[anchor]);
+                done.push((first, lines, hunk));
+                break;
+            }
             width *= 2;
         }
     }
     done.into_iter().map(|(.., hunk)| hunk).collect()
 }
 
-/// Whether a hunk for line `at` fits nowhere else from `cursor` on, and whether it looks applied already.
-fn judge(finder: &mut Finder<'_>, hunk: &Hunk<'_>, at: usize, cursor: usize) -> (bool, bool) {
+/// Whether a hunk for line `at` fits nowhere else `within` these lines, and whether it looks applied already.
+fn judge(
+    finder: &mut Finder<'_>,
+    hunk: &Hunk<'_>,
+    at: usize,
+    within: Range<usize>,
+) -> (bool, bool) {
     let side = |other| -> Vec<_> {
         let mut texts: Vec<_> = hunk
             .lines()
@@ -182,7 +220,9 @@ fn judge(finder: &mut Finder<'_>, hunk: &Hunk<'_>, at: usize, cursor: usize) -> 
         .map_or(&[][..], |last| &old[..=last]);
     let mut fits = |lines: &[&[u8]], starts| finder.first(lines, Level::Exact, starts).is_some();
     let is_only_match = length == 0
-        || !(telling.is_empty() || fits(telling, cursor..at) || fits(telling, at + 1..length));
+        || !(telling.is_empty()
+            || fits(telling, within.start..at)
+            || fits(telling, at + 1..within.end.min(length)));
     (
         is_only_match,
         new.len() > old.len() && fits(&new, (at + old.len()).saturating_sub(new.len())..at + 1),

@@ -1,5 +1,6 @@
 //! Rewriting a patch in another format, and making one from two trees.
 
+mod anchors;
 mod hunks;
 mod to_replacements;
 mod to_v4a;
@@ -28,6 +29,8 @@ pub(crate) struct Settings<'s> {
     pub limits: Limits,
     /// The doubts that the user accepts, and so will accept in the result too.
     pub ignore: &'s [Code],
+    /// Whether a diff gets `index` lines, which spare it the checks of its result.
+    pub has_ids: bool,
 }
 
 /// A patch that hunkit wrote.
@@ -53,13 +56,13 @@ impl Rewrite {
 impl Plan {
     /// The plan as a git diff with `context` lines around each change: a preview of what writing it would do.
     pub fn to_unified(&self, context: usize) -> Vec<u8> {
-        to_unified(self.changes(), context).text
+        to_unified(self.changes(), context, false).text
     }
 
     /// The git diff that gives back every byte and mode once the plan has been written.
     pub fn undo(&self) -> Vec<u8> {
         let inverse: Vec<_> = self.changes().iter().rev().map(Change::inverse).collect();
-        to_unified(&inverse, 3).text
+        to_unified(&inverse, 3, true).text
     }
 }
 
@@ -87,7 +90,7 @@ pub(crate) fn write_outcome(
     problems: &mut Vec<Diagnostic>,
 ) -> Written {
     match to {
-        Format::Unified => to_unified(&outcome.changes, settings.context),
+        Format::Unified => to_unified(&outcome.changes, settings.context, settings.has_ids),
         Format::V4a | Format::Ops => to_v4a::write(outcome, to, settings, problems),
         Format::Blocks | Format::Edits => to_replacements::write(outcome, to, settings, problems),
     }
@@ -109,7 +112,7 @@ fn section(change: &Change, semantics: Semantics) -> FilePatch<'_> {
     }
 }
 
-pub(crate) fn to_unified(changes: &[Change], context: usize) -> Written {
+pub(crate) fn to_unified(changes: &[Change], context: usize, has_ids: bool) -> Written {
     let mut written = Written::default();
     for change in changes {
         let mut file = section(change, Semantics::GIT_DIFF);
@@ -128,7 +131,9 @@ pub(crate) fn to_unified(changes: &[Change], context: usize) -> Written {
             let has_bom = without_bom(old).len() < old.len();
             file.hunks = hunks::unified(old, new, context.max(usize::from(has_bom)));
         }
-        unified::write::section(&mut written.text, &file);
+        let ids = (has_ids && !file.hunks.is_empty())
+            .then(|| unified::binary::short_ids(change.old_content(), change.new_content()));
+        unified::write::section(&mut written.text, &file, ids.as_deref());
         written.count(&file, change);
     }
     written

@@ -1,7 +1,7 @@
 //! Writes changes as V4A or operations, then plans the result to see that it says the same.
 
 use super::trial::{self, Trial, difference};
-use super::{Settings, Written, hunks, section, unrepresentable};
+use super::{Settings, Written, anchors, hunks, section, unrepresentable};
 use crate::formats::{self, v4a};
 use crate::patch::{Dialect, FilePatch, Mode, Operation, Semantics};
 use crate::plan::{Change, Outcome};
@@ -134,9 +134,9 @@ fn sayable(
     file.hunks =
         if change.operation == Operation::Add && dialect == Dialect::Agents && new.ends_with(b"\n")
         {
-            hunks::v4a(old, &[new, b"\n"].concat(), context)
+            hunks::v4a(old, &[new, b"\n"].concat(), context, &|_| None)
         } else {
-            hunks::v4a(old, new, context)
+            anchors::hunks(&change.path, old, new, context)
         };
     if file.hunks.iter().any(|hunk| !hunk.body().is_utf8()) {
         return Err("lines that are not UTF-8");

@@ -22,12 +22,21 @@ pub(crate) fn diff(
         .collect();
     let outcome = Outcome {
         intents: Vec::new(),
+        paths: Vec::new(),
         changes,
         replacements,
         prunes_folders: false,
     };
     let mut problems = Vec::new();
-    let written = write_outcome(&outcome, to, settings, &mut problems);
+    let written = write_outcome(
+        &outcome,
+        to,
+        &Settings {
+            has_ids: true,
+            ..*settings
+        },
+        &mut problems,
+    );
     grading.grade(&mut problems);
     let paths: HashSet<_> = written.stats.iter().map(|stat| &stat.path).collect();
     let totals = Totals::of(paths.len(), &written.stats);

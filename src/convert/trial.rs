@@ -73,6 +73,7 @@ pub(super) fn run(
         Some(before),
         &plan::Settings {
             limits,
+            skips_outlines: true,
             ..Default::default()
         },
     );

@@ -1,11 +1,22 @@
 //! Checks of what an edit leaves behind. A hunk can be placed rightly and still wreck its file.
 //!
-//! Only the lines that change are read. The rest of the file is searched only once one of them looks wrong.
+//! [`review`] reads the words of the lines that a section changes. The rest of the file is searched only once one of
+//! them looks wrong. [`review_net`] then judges each file's net change by its outline.
 
 mod elision;
+mod lost_calls;
+mod lost_shape;
+mod net;
+mod notices;
+mod sides;
 mod stand_ins;
 mod stray;
 mod stretch;
+
+pub(crate) use net::review_net;
+pub(crate) use sides::Sides;
+#[cfg(feature = "syntax")]
+pub(crate) use sides::broken;
 
 pub(crate) use stretch::Target;
 
@@ -27,24 +38,13 @@ pub(crate) struct Placed<'h> {
     pub line: Option<usize>,
 }
 
-/// Whether a diff program wrote the hunks against this very file. An undo or a distribution's patch must apply
-/// whatever it holds. `lines` are where they were found.
-pub(crate) fn are_from_a_program(hunks: &[Hunk<'_>], lines: impl Iterator<Item = usize>) -> bool {
-    let is_at_stated_line = |(hunk, line): (&Hunk<'_>, usize)| {
-        // An empty range names the line before it.
-        let first = |start: usize| start + usize::from(hunk.counts().old() == 0);
-        hunk.stated()
-            .is_some_and(|stated| first(stated.old_start) == line)
-    };
-    hunks.iter().all(Hunk::has_true_header) && hunks.iter().zip(lines).all(is_at_stated_line)
-}
-
-/// Adds at most one problem for each hunk.
+/// Adds at most one problem for each hunk. Returns whether a note stands in the place of lines, which
+/// [`review_net`] should then look at.
 pub(crate) fn review<'h>(
     target: &Target<'_>,
     hunks: impl Iterator<Item = Placed<'h>> + Clone,
     problems: &mut impl Extend<Diagnostic>,
-) {
+) -> bool {
     let all_added = LazyCell::new(|| {
         let lines = hunks.clone().flat_map(|placed| placed.hunk.lines());
         lines
@@ -57,7 +57,7 @@ pub(crate) fn review<'h>(
             .old
             .is_some_and(|old| simdutf8::basic::from_utf8(old).is_err())
     });
-    let mut lines = Vec::new();
+    let (mut lines, mut has_note) = (Vec::new(), false);
     for Placed { hunk, number, line } in hunks.clone().filter(|placed| placed.hunk.added() > 0) {
         lines.clear();
         lines.extend(hunk.lines());
@@ -66,9 +66,11 @@ pub(crate) fn review<'h>(
         let foreign = (!hunk.body().is_ascii())
             .then(|| added.find(|line| is_foreign(line.text)))
             .flatten();
+        let may_hold_notice = notices::may_hold_one(hunk.body());
         let found = foreign.map(|line| (*line, other_encoding())).or_else(|| {
             stretches(&lines, line).find_map(|stretch| {
-                stray::find(target, &stretch)
+                has_note |= lost_shape::notes(&stretch).is_some();
+                stray::find(target, &stretch, may_hold_notice)
                     .or_else(|| elision::find(target, &stretch, &|| &*all_added))
             })
         });
@@ -83,6 +85,7 @@ pub(crate) fn review<'h>(
     if target.is_overwritten && target.old.and_then(utf16_order).is_some() {
         problems.extend([other_encoding().in_file(target.path)]);
     }
+    has_note
 }
 
 fn other_encoding() -> Diagnostic {

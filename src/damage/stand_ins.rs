@@ -38,14 +38,15 @@ const POINTING: &str = "other others more previous previously prior earlier orig
     modified preserve retain was were";
 /// These name a part of a file.
 const PARTS: &str = "code file files implementation implementations method methods function functions class classes member members \
-    line lines content contents logic body section sections part parts imports definitions fields properties tests cases \
-    component components module script config configuration settings handlers routes helpers styles rules entries stuff \
-    everything output text document block blocks characters bytes details";
+    line lines logic body section sections part parts imports definitions tests cases component components module script \
+    handlers routes helpers styles stuff everything document block blocks page";
+/// So may these, but a program handles such things too.
+const DATA: &str = "content contents fields properties config configuration settings rules entries output text characters bytes details";
 const FILLER: &str = "the a an of in is are it its as be to for and so on all any this that these those goes go from with \
     your my no not else exactly just like well there they has have up see";
 /// These give a reason why the old lines are meant to go.
 const DELIBERATE: &str = "removed remove deleted dropped moved deprecated longer op noop obsolete replaced instead now \
-    intentionally unused unnecessary";
+    intentionally unused unnecessary supported unsupported";
 /// Stems that say "rest", "unchanged", "existing" or "omitted" in other languages.
 #[rustfmt::skip]
 const STEMS_ABROAD: &[&str] = &[
@@ -66,8 +67,8 @@ const STEMS_ABROAD: &[&str] = &[
     "باقي", "بقية", "بدون تغيير", "بقیه", "بدون تغییر", "ללא שינוי", "שאר ה", "υπόλοιπ",
 ];
 
-static LISTS: LazyLock<[HashSet<&str>; 5]> = LazyLock::new(|| {
-    [KEPT, POINTING, PARTS, FILLER, DELIBERATE].map(|list| list.split(' ').collect())
+static LISTS: LazyLock<[HashSet<&str>; 6]> = LazyLock::new(|| {
+    [KEPT, POINTING, PARTS, DATA, FILLER, DELIBERATE].map(|list| list.split(' ').collect())
 });
 /// This kind is the quickest to build, and a note is short.
 static STEMS: LazyLock<AhoCorasick> = LazyLock::new(|| {
@@ -108,8 +109,28 @@ fn opens_with_ellipsis(line: &[u8]) -> bool {
     })
 }
 
+/// Whether a line has the form of a comment, a note in brackets or an ellipsis.
+pub(super) fn may_be_note(line: &[u8]) -> bool {
+    let line = trim(line);
+    is_comment(line)
+        || line.starts_with(b"#")
+        || is_bracketed_note(line)
+        || opens_with_ellipsis(line)
+}
+
+/// Whether a note gives a reason why old lines go, as `# No longer needed` does and `# Removed for brevity` does not.
+pub(super) fn is_deliberate(note: &[u8]) -> bool {
+    let words = Words::of(note);
+    words.has_deliberate && !words.has_kept
+}
+
 /// `None` for a line that is no stand-in. In prose, `#` and `*` begin headings and lists, and not comments.
-pub(super) fn wording(line: &[u8], is_prose: bool) -> Option<Wording> {
+/// `heads_code` says whether new code follows it.
+pub(super) fn wording(
+    line: &[u8],
+    is_prose: bool,
+    heads_code: impl FnOnce() -> bool,
+) -> Option<Wording> {
     let line = trim(line);
     if line.len() > LONGEST_NOTE {
         return None;
@@ -124,9 +145,11 @@ pub(super) fn wording(line: &[u8], is_prose: bool) -> Option<Wording> {
                 && line.starts_with(b"//")
                 && !line.contains_str("...")
         };
-        return Words::of(line)
-            .wording()
-            .filter(|wording| !is_caption(wording));
+        let words = Words::of(line);
+        return words.wording().filter(|wording| {
+            !(is_caption(wording)
+                || (words.may_describe_code() && is_comment(line) && heads_code()))
+        });
     }
     if line.ends_with(b"{ ... }") || line.ends_with(b"{...}") {
         return Some(Wording::Likely);
@@ -156,7 +179,10 @@ struct Words {
     has_pointing: bool,
     has_part: bool,
     has_deliberate: bool,
+    has_data: bool,
     has_stem_abroad: bool,
+    /// Whether such stems make up much of it, as in `resto del código`.
+    is_mostly_stems: bool,
     /// How many are in none of the lists, and so give the note a subject of its own.
     unlisted: usize,
 }
@@ -176,8 +202,10 @@ impl Words {
             .map(|word| word.trim_matches('_'))
             .filter(|word| !word.is_empty())
         {
-            let [kept, pointing, part, filler, deliberate] =
+            let [kept, pointing, part, data, filler, deliberate] =
                 LISTS.each_ref().map(|list| list.contains(word));
+            let part = part || data;
+            words.has_data |= data;
             words.count += 1;
             words.has_kept |= kept;
             words.has_pointing |= pointing;
@@ -185,7 +213,14 @@ impl Words {
             words.has_deliberate |= deliberate;
             words.unlisted += usize::from(!(kept || pointing || part || filler));
         }
+        let stem_bytes: usize = STEMS.find_iter(&note).map(|stem| stem.len()).sum();
+        words.is_mostly_stems = 3 * stem_bytes >= inner.len();
         words
+    }
+
+    /// `# Keep existing entries.` may well say what the next line does. `# Keep existing code.` cannot.
+    fn may_describe_code(&self) -> bool {
+        !self.has_ellipsis && (self.has_data || (self.has_stem_abroad && !self.is_mostly_stems))
     }
 
     fn wording(&self) -> Option<Wording> {
@@ -236,7 +271,11 @@ mod tests {
             ("(self, other, rest)", None),
             ("#include \"rest.h\"", None),
         ] {
-            assert_eq!(wording(line.as_bytes(), false), expected, "{line}");
+            assert_eq!(
+                wording(line.as_bytes(), false, || false),
+                expected,
+                "{line}"
+            );
         }
     }
 }

@@ -1,5 +1,7 @@
 //! What the checks look at: a file, and each stretch of a hunk that changes it.
 
+use super::sides::Sides;
+use crate::outline::{Outline, TokenKind};
 use crate::patch::{Line, LineKind};
 use crate::text::{has_substance, path};
 use bstr::ByteSlice;
@@ -14,6 +16,8 @@ pub(crate) struct Target<'t> {
     pub old: Option<&'t [u8]>,
     /// Whether the new text is the whole file, given without a word about the old.
     pub is_overwritten: bool,
+    /// The whole file before and after, if it may be parsed.
+    pub sides: Option<Sides<'t>>,
     /// The answers of `had`.
     searched: RefCell<Vec<(&'static str, bool)>>,
 }
@@ -24,8 +28,52 @@ impl<'t> Target<'t> {
             path,
             old,
             is_overwritten,
+            sides: None,
             searched: RefCell::default(),
         }
+    }
+
+    pub fn of(sides: Sides<'t>, is_overwritten: bool, may_parse: bool) -> Self {
+        Self {
+            sides: may_parse.then_some(sides),
+            ..Self::new(sides.path, Some(sides.old), is_overwritten)
+        }
+    }
+
+    /// Whether `holds` is true of the start of each line of the new file that has this text. False with no outline.
+    pub(super) fn wherever(&self, line: &[u8], holds: impl Fn(&Outline, usize) -> bool) -> bool {
+        let Some((sides, new)) = self
+            .sides
+            .and_then(|sides| Some((sides, sides.outlines.of_code(sides.path, sides.new)?)))
+        else {
+            return false;
+        };
+        let is_whole_line = |&at: &usize| {
+            (at == 0 || sides.new[at - 1] == b'\n')
+                && matches!(sides.new.get(at + line.len()), None | Some(b'\r' | b'\n'))
+        };
+        let mut places = sides
+            .new
+            .find_iter(line)
+            .filter(is_whole_line)
+            .take(64)
+            .peekable();
+        places.peek().is_some() && places.all(|at| holds(&new, at))
+    }
+
+    /// Whether a new line lies within a string or docstring that began above it.
+    pub(super) fn is_in_string(&self, line: &[u8]) -> bool {
+        let new = self.sides.map_or(&[][..], |sides| sides.new);
+        self.wherever(line, |outline, at| {
+            let is_string = |token: &crate::outline::Token| {
+                token.kind == TokenKind::String
+                    || (token.kind == TokenKind::Comment && !token.text(new).starts_with(b"/"))
+            };
+            outline
+                .tokens_in(&(at..at + 1))
+                .iter()
+                .any(|token| token.range().start < at && is_string(token))
+        })
     }
 
     /// Whether the old file has this text, which is then nothing strange there.

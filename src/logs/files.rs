@@ -119,7 +119,12 @@ impl<'t> Files<'t> {
                 after,
             })
             .collect();
-            convert::to_unified(&changes, if is_partial { context.min(1) } else { context }).text
+            convert::to_unified(
+                &changes,
+                if is_partial { context.min(1) } else { context },
+                false,
+            )
+            .text
         };
         versions.iter().flat_map(of_file).collect()
     }

@@ -101,7 +101,7 @@ pub(crate) fn replay(
         .into_owned();
     }
     let has_unplaced = !replay.unplaced.is_empty();
-    patch.origin.has_true_lines = !has_unplaced;
+    (patch.origin.has_true_lines, patch.origin.is_replayed) = (!has_unplaced, true);
     patch.format = patch.format.filter(|_| !diff.is_empty() || !has_unplaced);
     replay
         .unplaced

@@ -18,6 +18,8 @@ pub(crate) fn file_stat(file: &FilePatch<'_>) -> FileStat {
         removed: file.removed(),
         placements: Vec::new(),
         unchanged: false,
+        effect: None,
+        symbols: None,
     }
 }
 

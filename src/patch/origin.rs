@@ -1,7 +1,7 @@
 //! Where a patch came from. It is no part of the syntax tree, and is not stored with it. It travels beside that only
 //! because `parse` and `plan` are two calls.
 
-use super::{Bytes, Dialect, Format};
+use super::{Bytes, Dialect, FilePatch, Format, Patch};
 use crate::report::Unstored;
 use crate::report::call::Call;
 
@@ -15,7 +15,19 @@ pub(crate) struct Origin<'a> {
     pub log: Option<Bytes<'a>>,
     /// Whether hunkit made it from the files that a log holds, so that its line numbers are no estimates.
     pub has_true_lines: bool,
+    /// Whether it is the net change of a log, each of whose calls has been checked.
+    pub is_replayed: bool,
     pub parsed_with: Unstored<ParsedWith>,
+}
+
+impl Patch<'_> {
+    /// Whether the section's result is no model's doing, and is spared the checks for a model's mistakes.
+    pub(crate) fn is_from_a_program(&self, file: &FilePatch<'_>) -> bool {
+        file.semantics.is_verbatim
+            || self.reversed
+            || self.origin.parsed_with.0.reverse
+            || self.origin.is_replayed
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]

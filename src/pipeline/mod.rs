@@ -39,6 +39,8 @@ pub(crate) struct Settings<'s> {
     pub unsafe_fixes: bool,
     /// Whether a plan is to warn of broken syntax too.
     pub checks_syntax: bool,
+    /// Whether linting parses the files, for that warning, `effect` and `symbols`.
+    pub syntax: bool,
     #[cfg(feature = "syntax")]
     pub checkers: &'s [syntax::Checker],
 }
@@ -178,6 +180,15 @@ pub(crate) fn lint(patch: &Patch<'_>, tree: Option<&dyn Tree>, settings: &Settin
     let found = content::check(patch, &assessed);
     assessed.diagnostics.extend(found);
     check_syntax(patch, &mut assessed, settings, true);
+    #[cfg(feature = "syntax")]
+    if let Some(outcome) = assessed.outcome.as_ref().filter(|_| settings.syntax) {
+        crate::check::effect::add(
+            &mut assessed.stats,
+            outcome,
+            &assessed.outlines,
+            settings.planning.encoding,
+        );
+    }
     let Assessment {
         stats,
         mut diagnostics,
@@ -214,20 +225,24 @@ fn check_syntax(
     settings: &Settings<'_>,
     is_asked_for: bool,
 ) {
-    let is_wanted = is_asked_for
-        || settings.grading.raises(Code::BrokenSyntax)
-        || !settings.checkers.is_empty();
-    if let Some(outcome) = assessed
-        .outcome
-        .as_ref()
-        .filter(|_| is_wanted && !settings.grading.ignore.contains(&Code::BrokenSyntax))
+    let is_wanted =
+        (is_asked_for && settings.syntax) || settings.grading.raises(Code::BrokenSyntax);
+    let outlines = (is_wanted || (settings.syntax && !settings.checkers.is_empty()))
+        .then_some(&assessed.outlines);
+    let is_ignored = settings.grading.ignore.contains(&Code::BrokenSyntax);
+    if let Some(outcome) = &assessed.outcome
+        && !is_ignored
+        && (outlines.is_some() || !settings.checkers.is_empty())
     {
-        assessed.diagnostics.extend(syntax::check(
+        let found = syntax::check(
             patch,
             outcome,
+            &assessed.diagnostics,
+            outlines,
             settings.checkers,
             settings.planning.encoding,
-        ));
+        );
+        assessed.diagnostics.extend(found);
     }
 }
 

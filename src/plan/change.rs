@@ -1,6 +1,7 @@
 //! The net effect of a patch on one file.
 
 use crate::patch::{Mode, Operation};
+use crate::text::encoding::Encoding;
 use crate::text::path::SharedPath;
 use crate::tree::{File, Replacement};
 use bstr::BStr;
@@ -48,6 +49,12 @@ impl Change {
             self.old.as_ref().map(|file| file.mode),
             self.new.as_ref().map(|file| file.mode),
         )
+    }
+
+    /// The content before and after, decoded. A side that has no file is empty.
+    pub(crate) fn texts(&self, named: Option<Encoding>) -> [std::borrow::Cow<'_, [u8]>; 2] {
+        [self.old_content(), self.new_content()]
+            .map(|content| Encoding::readable(content.unwrap_or_default(), named))
     }
 
     /// A line such as `M src/a.py`.

@@ -25,6 +25,18 @@ pub(super) fn in_todays_form(base: &[u8], today: &[u8]) -> Vec<u8> {
 
 /// Today's file with the change from `base` to `edited`.
 pub(super) fn merged(base: &[u8], today: &[u8], edited: &[u8]) -> Result<Vec<u8>, Box<Diagnostic>> {
+    // Bytes that are no text have no lines to merge by.
+    if edited != base
+        && edited != today
+        && [base, today, edited]
+            .into_iter()
+            .any(crate::text::is_binary)
+    {
+        return Err(changed_since(
+            "the file is binary, so it cannot be merged, and it has changed",
+        )
+        .into());
+    }
     let merge = TextMerge::configure()
         .algorithm(Algorithm::Histogram)
         .merge_lines(base, today, edited);

@@ -17,6 +17,7 @@ pub(crate) use guarded::{Guarded, Step};
 pub(crate) use resolve::{Resolver, look_up};
 pub(crate) use without_files::accesses;
 
+use crate::outline::Outlines;
 use crate::patch::{Dialect, FilePatch, Hunk, Patch, count};
 use crate::report::{Code, Diagnostic, FileStat, Refusal, Report};
 use crate::text::encoding::Encoding;
@@ -48,6 +49,8 @@ pub(crate) struct Settings<'s> {
     /// The files as the patch's author saw them.
     pub base: Option<&'s (dyn Tree + Sync)>,
     pub encoding: Option<Encoding>,
+    /// Set for a patch whose result has been judged already.
+    pub skips_outlines: bool,
 }
 
 /// How a section uses a path.
@@ -81,6 +84,9 @@ pub(crate) struct Outcome {
     pub changes: Vec<Change>,
     /// The same, path by path.
     pub replacements: Vec<Replacement>,
+    /// The path at which each section left its file, if it wrote one.
+    #[cfg_attr(not(feature = "syntax"), expect(dead_code))]
+    pub paths: Vec<Option<SharedPath>>,
     /// Git removes the folders that a patch empties; the V4A tools leave them.
     #[cfg_attr(target_family = "wasm", expect(dead_code))]
     pub prunes_folders: bool,
@@ -133,6 +139,7 @@ pub(crate) struct Assessment {
     /// Present if there was a tree and the patch applies to it.
     pub outcome: Option<Outcome>,
     pub derived: Derived,
+    pub outlines: Outlines,
     /// Whether a limit kept planning from finding out if the patch applies.
     pub is_unfinished: bool,
 }
@@ -144,6 +151,7 @@ impl Assessment {
             diagnostics: patch.diagnostics.clone(),
             outcome: None,
             derived: Derived::default(),
+            outlines: Outlines::default(),
             is_unfinished: false,
         }
     }

@@ -65,6 +65,8 @@ pub(super) struct Overlay<'t> {
     /// How many names the paths of all slots have.
     names_seen: usize,
     pub commit: usize,
+    /// The last path that each section wrote.
+    pub paths: Vec<Option<SharedPath>>,
 }
 
 pub(super) fn not_a_file(why: impl Into<String>) -> Box<Diagnostic> {
@@ -84,6 +86,7 @@ impl<'t> Overlay<'t> {
             dead_end: None,
             names_seen: 0,
             commit: 0,
+            paths: vec![None; sections],
         }
     }
 
@@ -201,6 +204,7 @@ impl<'t> Overlay<'t> {
         let size = held.as_ref().map_or(0, |held| held.file.content.len());
         self.held_bytes = self.held_bytes - std::mem::replace(&mut slot.written_bytes, size) + size;
         (slot.now, slot.section) = (held, section);
+        self.paths[section] = Some(slot.path.clone());
     }
 
     fn link_target(&mut self, path: &[u8], view: View<'_>) -> Step<Option<Vec<u8>>> {

@@ -27,7 +27,7 @@ pub(super) fn check(
                     .map(|problem| problem.at(file.span.clone())),
             );
         }
-        if patch.dialect == Dialect::Safe {
+        if patch.dialect == Dialect::Safe && !patch.is_from_a_program(file) {
             review_own_lines(file, problems);
         }
         let is_plain_update = file.operation == Operation::Update && file.old_mode == file.new_mode;
@@ -37,9 +37,9 @@ pub(super) fn check(
     }
 }
 
-/// Without the file, nothing shows that a diff with true headers is out of place, so it is spared.
+/// Without the file, nothing shows that a diff's ids are made up, so one with ids and true headers is spared.
 fn review_own_lines(file: &FilePatch<'_>, problems: &mut Vec<Diagnostic>) {
-    if file.semantics.is_verbatim || file.hunks.iter().all(Hunk::has_true_header) {
+    if file.ids().is_some() && file.hunks.iter().all(Hunk::has_true_header) {
         return;
     }
     let is_whole = file.operation == Operation::Add || file.overwrites();

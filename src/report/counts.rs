@@ -109,6 +109,50 @@ pub struct FileStat {
     /// Whether planning found that the section is an update which leaves its file as it was.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub unchanged: bool,
+    /// From [`lint`](crate::lint) with files and the feature `syntax`: what the patch changes in this file, all told.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub effect: Option<Effect>,
+    /// With `effect`: the definitions that changed. A file with several sections has them in its last.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub symbols: Option<Vec<Symbol>>,
+}
+
+/// What a patch changes in a file. The greater change comes last.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Effect {
+    /// Nothing.
+    None,
+    /// Only white space that has no meaning.
+    Whitespace,
+    /// Comments or docstrings, and perhaps white space.
+    Comments,
+    /// Anything else, such as the inside of a string, a file's name, or text in no known language.
+    Code,
+}
+
+/// A definition that a patch changes.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Symbol {
+    /// With the names of what holds it, as in `Oven.grill`.
+    pub name: String,
+    /// What happens to it.
+    pub change: SymbolChange,
+}
+
+/// What happens to a definition.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum SymbolChange {
+    /// It is new.
+    Added,
+    /// It is gone.
+    Removed,
+    /// Its own code or comments change. A class does not change with its methods.
+    Modified,
 }
 
 /// Where a hunk landed.

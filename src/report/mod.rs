@@ -11,7 +11,9 @@ pub(crate) mod render;
 mod repair;
 
 pub use codes::Code;
-pub use counts::{FileStat, Format, Operation, Placement, Totals, UnknownName};
+pub use counts::{
+    Effect, FileStat, Format, Operation, Placement, Symbol, SymbolChange, Totals, UnknownName,
+};
 pub use diagnostic::{Diagnostic, Difference, Nearest, Severity};
 pub(crate) use diagnostic::{Guess, position};
 pub(crate) use excuse::{Echoed, Excuse};

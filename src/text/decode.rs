@@ -5,8 +5,13 @@ pub(crate) fn utf16_order(bytes: &[u8]) -> Option<bool> {
     match bytes {
         [0xFF, 0xFE, ..] | [1..=127, 0, 1..=127, 0, 1..=127, 0, ..] => Some(false),
         [0xFE, 0xFF, ..] | [0, 1..=127, 0, 1..=127, 0, 1..=127, ..] => Some(true),
-        _ => None,
+        _ => is_utf32(bytes).then_some(false),
     }
+}
+
+/// Such text passes for UTF-16 until it is decoded, and is then refused by name.
+pub(crate) fn is_utf32(bytes: &[u8]) -> bool {
+    matches!(bytes, [0xFF, 0xFE, 0, 0, ..] | [0, 0, 0xFE, 0xFF, ..])
 }
 
 /// `Ok(None)` if the text is not UTF-16.
@@ -14,7 +19,7 @@ pub(crate) fn from_utf16(bytes: &[u8]) -> Result<Option<Vec<u8>>, &'static str> 
     let Some(is_big_endian) = utf16_order(bytes) else {
         return Ok(None);
     };
-    if bytes.starts_with(b"\xFF\xFE\0\0") {
+    if is_utf32(bytes) {
         return Err("the text is UTF-32; save it as UTF-8");
     }
     let (pairs, odd_byte) = bytes.as_chunks();

@@ -4,9 +4,9 @@ use crate::support::project;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-const LAYERS: [&str; 18] = [
-    "text", "child", "report", "patch", "damage", "formats", "reply", "tree", "place", "plan",
-    "convert", "logs", "check", "pipeline", "api", "agent", "testing", "cli",
+const LAYERS: [&str; 19] = [
+    "text", "outline", "child", "report", "patch", "damage", "formats", "reply", "tree", "place",
+    "plan", "convert", "logs", "check", "pipeline", "api", "agent", "testing", "cli",
 ];
 
 fn sources(path: &Path) -> Vec<PathBuf> {

@@ -1,8 +1,8 @@
 //! A user's own syntax check: a program that is given a file's content.
 
-use super::parsers::Fault;
 use crate::check::policy::{PolicyError, Selection};
 use crate::child;
+use crate::outline::Fault;
 use crate::text::{line_at, shown};
 use std::io;
 use std::process::Command;

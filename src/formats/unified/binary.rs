@@ -108,6 +108,27 @@ fn blob_id(content: &[u8]) -> String {
     crate::text::hex(&digest)
 }
 
+/// Whether a diff's `index` line names this very result. No model can work out such an id, so a program wrote it.
+/// git names a checkout that has CRLF by its LF form.
+pub(crate) fn proves_result(file: &crate::patch::FilePatch<'_>, result: &[u8]) -> bool {
+    let Some((_, id)) = file.ids().filter(|(_, id)| id.len() >= 7) else {
+        return false;
+    };
+    let has_id = |content: &[u8]| {
+        let long = sha2::Sha256::new()
+            .chain_update(format!("blob {}\0", content.len()))
+            .chain_update(content);
+        blob_id(content).starts_with(id) || crate::text::hex(&long.finalize()).starts_with(id)
+    };
+    has_id(result) || has_id(&result.replace("\r\n", "\n"))
+}
+
+/// The ids of an `index` line, abbreviated as git does.
+pub(crate) fn short_ids(old: Option<&[u8]>, new: Option<&[u8]>) -> String {
+    let [old, new] = [old, new].map(|content| content.map_or(NO_BLOB.into(), blob_id));
+    format!("{}..{}", &old[..7], &new[..7])
+}
+
 /// An id may be absent or abbreviated. SHA-256 ids are not checked.
 fn has_id(content: &[u8], id: &[u8]) -> bool {
     id.len() > NO_BLOB.len()

@@ -5,7 +5,7 @@ use crate::formats::hunk_header::{self, HEADER_ROOM};
 use crate::patch::{BodySyntax, FilePatch, Hunk, Mode, Operation};
 use crate::text::path;
 
-use bstr::ByteVec;
+use bstr::{ByteSlice, ByteVec};
 use std::io::Write;
 
 fn octal(mode: Mode) -> &'static str {
@@ -23,7 +23,7 @@ fn named(out: &mut Vec<u8>, label: &str, prefix: &str, name: &[u8], end: &str) {
     out.push_str(end);
 }
 
-fn git_header(out: &mut Vec<u8>, file: &FilePatch<'_>, old: &[u8]) {
+fn git_header(out: &mut Vec<u8>, file: &FilePatch<'_>, old: &[u8], ids: Option<&str>) {
     named(out, "diff --git ", "a/", old, " ");
     named(out, "", "b/", &file.path, "\n");
     let (old_mode, new_mode) = (file.old_mode.map(octal), file.new_mode.map(octal));
@@ -59,6 +59,7 @@ fn git_header(out: &mut Vec<u8>, file: &FilePatch<'_>, old: &[u8]) {
     });
     let ids: Option<(&[u8], &[u8])> = match &file.binary {
         Some(binary) => Some((&*binary.old_id, &*binary.new_id)).filter(|ids| !ids.0.is_empty()),
+        None if ids.is_some() => ids.and_then(|ids| ids.as_bytes().split_once_str("..")),
         // Only an index line can say that a file is, and stays, a link.
         None if kept_mode.is_some()
             && matches!(file.old_mode, Some(Mode::Symlink | Mode::Submodule)) =>
@@ -126,7 +127,7 @@ pub(crate) fn diff(files: &[FilePatch<'_>]) -> Vec<u8> {
             // Without this, a git header that has no hunks would claim the next `---` line.
             out.push(b'\n');
         }
-        section(&mut out, file);
+        section(&mut out, file, None);
     }
     out
 }
@@ -146,14 +147,15 @@ fn side_prefixes(file: &FilePatch<'_>, old: &[u8]) -> [&'static str; 2] {
     }
 }
 
-pub(crate) fn section(out: &mut Vec<u8>, file: &FilePatch<'_>) {
+/// `ids` are for the `index` line. Those that the section was read with are not written, since it may have changed.
+pub(crate) fn section(out: &mut Vec<u8>, file: &FilePatch<'_>, ids: Option<&str>) {
     let old = file
         .from
         .as_deref()
         .filter(|_| file.operation != Operation::Delete)
         .unwrap_or(&file.path);
     if has_git_header(file) {
-        git_header(out, file, old);
+        git_header(out, file, old, ids);
     }
     match &file.binary {
         Some(data) if data.forward.is_some() => binary::write(out, data),

@@ -1,7 +1,7 @@
 //! A file's content after one section's hunks, and the checks of that result.
 
 use super::{Planner, Stop};
-use crate::damage::{self, Placed, Target};
+use crate::damage::Placed;
 use crate::formats::unified::binary;
 use crate::patch::{FilePatch, Form, Hunk, Mode, Operation};
 use crate::place::{self, Matcher};
@@ -15,7 +15,7 @@ use crate::tree::content::Content;
 const LONGEST_LINK: usize = 4000;
 
 impl Planner<'_> {
-    fn placing(&self, file: &FilePatch<'_>) -> place::Settings {
+    pub(super) fn placing(&self, file: &FilePatch<'_>) -> place::Settings {
         place::Settings {
             unidiff_zero: self.settings.unidiff_zero,
             most_bytes: self.settings.limits.file_bytes,
@@ -130,34 +130,31 @@ impl Planner<'_> {
             self.check_line_insertions(file, held);
         }
 
-        let found_at = || stat.placements.iter().map(|placement| placement.line);
-        if settings.matcher != Matcher::Compatible
-            && !damage::are_from_a_program(&file.hunks, found_at())
-        {
-            let placed = self
-                .derived
-                .numbered(self.section, file)
-                .map(|(number, hunk)| {
-                    let is_own = std::ptr::eq(hunk, &file.hunks[number]);
-                    let line = match hunk.stated() {
-                        Some(stated) if !is_own => stated.old_start,
-                        _ => stat.placements[number].line,
-                    };
-                    let counts_on_disk =
-                        (is_as_on_disk || on_disk.is_none()) && (number == 0 || !runs_in_order);
-                    Placed {
-                        hunk,
-                        number,
-                        line: counts_on_disk.then_some(line),
-                    }
-                });
-            damage::review(
-                &Target::new(&file.path, Some(old), file.overwrites()),
-                placed,
-                &mut self.problems,
-            );
-        }
+        let hunks = self
+            .derived
+            .numbered(self.section, file)
+            .map(|(number, hunk)| {
+                let is_own = std::ptr::eq(hunk, &file.hunks[number]);
+                let line = match hunk.stated() {
+                    Some(stated) if !is_own => stated.old_start,
+                    _ => stat.placements[number].line,
+                };
+                let counts_on_disk =
+                    (is_as_on_disk || on_disk.is_none()) && (number == 0 || !runs_in_order);
+                Placed {
+                    hunk,
+                    number,
+                    line: counts_on_disk.then_some(line),
+                }
+            });
+        let reviewed = self.review(file, [old, &placed.content], file.overwrites(), hunks);
+        self.keep_review(file, reviewed);
         Ok(placed.content)
+    }
+
+    fn keep_review(&mut self, file: &FilePatch<'_>, (found, has_note): (Vec<Diagnostic>, bool)) {
+        self.problems.extend(found);
+        self.with_notes.extend(has_note.then(|| file.path.to_vec()));
     }
 
     /// Checks the content of an added file, as an overwrite if the path had content before, and returns it as the
@@ -168,9 +165,9 @@ impl Planner<'_> {
         slot: usize,
         new: Content,
     ) -> Content {
-        let is_from_a_program = file.semantics.is_verbatim
+        let is_exact = file.semantics.is_verbatim
             || (file.semantics.is_exact && file.hunks.iter().all(Hunk::has_true_header));
-        if self.placing(file).matcher == Matcher::Compatible || is_from_a_program {
+        if self.placing(file).matcher == Matcher::Compatible {
             return new;
         }
         let slot = &self.overlay.slots[slot];
@@ -185,14 +182,15 @@ impl Planner<'_> {
                 number,
                 line: None,
             });
-            damage::review(
-                &Target::new(&file.path, Some(b""), true),
-                placed,
-                &mut self.problems,
-            );
+            let reviewed = self.review(file, [&Content::new(Vec::new()), &new], true, placed);
+            self.keep_review(file, reviewed);
             return new;
         };
-        let new = place::overwritten(&old, &new);
+        let new = if is_exact {
+            new
+        } else {
+            Content::new(place::overwritten(&old, &new))
+        };
         let changes: Vec<_> = place::changed_lines(&old, &new)
             .into_iter()
             .map(|hunk| hunk.standing_for(file.span.clone()))
@@ -202,12 +200,9 @@ impl Planner<'_> {
             number: 0,
             line: hunk.stated().map(|stated| stated.old_start),
         });
-        damage::review(
-            &Target::new(&file.path, Some(&old), true),
-            placed,
-            &mut self.problems,
-        );
-        Content::new(new)
+        let reviewed = self.review(file, [&old, &new], true, placed);
+        self.keep_review(file, reviewed);
+        new
     }
 
     /// A model numbers lines as it last saw the file. Once an earlier call of the same turn has moved them, nothing

@@ -7,11 +7,13 @@ mod editing;
 mod excuses;
 mod operations;
 mod paths;
+mod results;
 mod versions;
 
 use super::overlay::{Held, Overlay};
 use super::suggest::Suggester;
 use super::{Assessment, Derived, Guarded, Outcome, Settings};
+use crate::outline::Outlines;
 use crate::patch::{FilePatch, Operation, Patch};
 use crate::place::Rules;
 use crate::report::{Code, Diagnostic, Diagnostics, Excuse, Refused};
@@ -69,6 +71,9 @@ pub(super) struct Planner<'r> {
     misfits: Vec<path::SharedPath>,
     /// Each section that updated a file, with its slot.
     updates: Vec<(usize, usize)>,
+    /// The paths of the sections that put a note in the place of lines.
+    with_notes: HashSet<Vec<u8>>,
+    outlines: Outlines,
     is_over_budget: bool,
     is_unfinished: bool,
 }
@@ -100,6 +105,8 @@ impl<'r> Planner<'r> {
             versions: HashMap::default(),
             misfits,
             updates: Vec::new(),
+            with_notes: HashSet::default(),
+            outlines: Outlines::default(),
             is_over_budget: false,
             is_unfinished: false,
         }
@@ -113,6 +120,7 @@ impl<'r> Planner<'r> {
             diagnostics,
             outcome,
             derived,
+            outlines,
             is_unfinished,
         }: &mut Assessment,
     ) -> Vec<path::SharedPath> {
@@ -188,6 +196,9 @@ impl<'r> Planner<'r> {
                 .iter()
                 .chain(&*diagnostics)
                 .any(Diagnostic::is_error);
+        if is_sound && !self.settings.skips_outlines {
+            self.review_net_changes();
+        }
         let intents = if is_sound {
             self.close(stats)
         } else {
@@ -210,9 +221,10 @@ impl<'r> Planner<'r> {
             .iter()
             .any(|problem| problem.code.is_environmental());
         diagnostics.append(&mut problems);
-        *derived = self.derived;
+        (*derived, *outlines) = (self.derived, self.outlines);
         *is_unfinished = self.is_unfinished;
         if is_sound && !diagnostics.iter().any(Diagnostic::is_error) {
+            let paths = std::mem::take(&mut self.overlay.paths);
             let (changes, replacements) = self.overlay.finish();
             let prunes_folders = self
                 .patch
@@ -222,6 +234,7 @@ impl<'r> Planner<'r> {
             *outcome = Some(Outcome {
                 changes,
                 replacements,
+                paths,
                 prunes_folders,
                 intents,
             });

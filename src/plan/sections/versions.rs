@@ -113,6 +113,14 @@ impl Planner<'_> {
         Ok(())
     }
 
+    /// What a slot held when the sections first saw it.
+    pub(super) fn as_seen(&self, slot: usize) -> Option<&Content> {
+        match self.versions.get(&slot) {
+            Some(version) => version.base.as_ref().or(version.today.as_ref()),
+            None => Some(&self.overlay.slots[slot].before.as_ref()?.content),
+        }
+    }
+
     /// Notes that the current section ran on what came from this slot.
     pub(super) fn note_edit(&mut self, origin: usize, fits: bool) {
         let Some(version) = self

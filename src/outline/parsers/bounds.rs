@@ -1,0 +1,72 @@
+//! Keeps a parser from exhausting the stack or the memory. A file past these limits is not judged.
+
+use crate::outline::Outline;
+use crate::text::decode::same_length_text;
+use std::borrow::Cow;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+/// A larger file is generated.
+const MOST_CODE_BYTES: usize = 2 << 20;
+const MOST_DATA_BYTES: usize = 4 << 20;
+const DEEPEST: usize = 4000;
+
+/// A generous estimate of how deep a parser would go. Each open bracket is a level, and so is each word or mark since
+/// the last comma or statement, because `- - - 1` and `a = b = c` nest too.
+fn is_too_deep(text: &[u8]) -> bool {
+    let (mut open, mut depth, mut last, mut is_in_word) = (Vec::new(), 0, b'\n', false);
+    for &byte in text {
+        let is_word = byte.is_ascii_alphanumeric() || byte == b'_' || byte >= 0x80;
+        let ends_line =
+            || last.is_ascii_alphanumeric() || b")]}\"'`>/.".contains(&last) || last >= 0x80;
+        match byte {
+            b'(' | b'[' | b'{' => {
+                depth += 1;
+                open.push(depth);
+            }
+            b')' | b']' | b'}' => depth = open.pop().unwrap_or(0),
+            b',' | b';' => depth = open.last().copied().unwrap_or(0),
+            b'\n' if ends_line() => depth = open.last().copied().unwrap_or(0),
+            _ if byte.is_ascii_whitespace() || (is_word && is_in_word) => {}
+            _ => depth += 1,
+        }
+        if depth > DEEPEST {
+            return true;
+        }
+        is_in_word = is_word;
+        last = if byte.is_ascii_whitespace() {
+            last
+        } else {
+            byte
+        };
+    }
+    false
+}
+
+pub(in crate::outline) fn within_bounds(
+    content: &[u8],
+    is_code: bool,
+    parse: fn(&str) -> Option<Outline>,
+) -> Option<Outline> {
+    const STACK_PER_LEVEL: usize = 8 << 10;
+    /// Brackets in strings can fool the estimate, so the stack also grows with the text. It is only reserved.
+    const STACK_PER_BYTE: usize = 1 << 10;
+    let limit = if is_code {
+        MOST_CODE_BYTES
+    } else {
+        MOST_DATA_BYTES
+    };
+    if content.len() > limit || (is_code && content.len() > DEEPEST && is_too_deep(content)) {
+        return None;
+    }
+    let text = simdutf8::basic::from_utf8(content).map_or_else(
+        |_| Cow::Owned(same_length_text(content.into())),
+        Cow::Borrowed,
+    );
+    // The parsers of data limit their own depth.
+    let growth = STACK_PER_LEVEL * text.len().min(DEEPEST) + STACK_PER_BYTE * text.len();
+    let stack = (2 << 20) + if is_code { growth } else { 0 };
+    catch_unwind(AssertUnwindSafe(|| {
+        stacker::maybe_grow(stack, stack, || parse(&text))
+    }))
+    .ok()?
+}
