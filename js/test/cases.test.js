@@ -69,7 +69,7 @@ function compare(context, { reply, tree, args: given }) {
 }
 
 // The package has no parsers for other languages, and no legacy encodings.
-const cases = allCases().filter(({ suite }) => suite !== "results");
+const cases = allCases().filter(({ suite }) => !["results", "structure"].includes(suite));
 assert.ok(cases.length > 500);
 for (const each of cases) {
   test(`${each.suite}: ${each.name}`, (context) => compare(context, each));

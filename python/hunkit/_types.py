@@ -90,6 +90,7 @@ class Options(TypedDict, total=False):
     include: Sequence[str]
     exclude: Sequence[str]
     check: Sequence[str]
+    syntax: bool
     strict: bool
     ignore: Sequence[str]
     error: Sequence[str]
@@ -125,7 +126,19 @@ class Diagnostic(_DiagnosticExtras):
     path: str | None
 
 
-_FileExtras = TypedDict("_FileExtras", {"from": str, "placements": list[dict[str, Any]], "unchanged": bool}, total=False)
+class Symbol(TypedDict):
+    """A definition that changed, such as `Oven.grill`."""
+
+    name: str
+    change: Literal["added", "removed", "modified"]
+
+
+Effect = Literal["code", "comments", "whitespace", "none"]
+_FileExtras = TypedDict(
+    "_FileExtras",
+    {"from": str, "placements": list[dict[str, Any]], "unchanged": bool, "effect": Effect, "symbols": list[Symbol]},
+    total=False,
+)
 
 
 class FileStat(_FileExtras):

@@ -35,14 +35,21 @@ fn placeholder<'h, 'a>(
 ) -> Option<(Line<'h>, Diagnostic)> {
     let mut notes = Vec::new();
     let mut added = stretch.with_text(LineKind::Added).peekable();
-    let mut is_in_doctest = false;
+    let (mut is_in_doctest, mut comment_lines) = (false, 0);
     while let Some(line) = added.next() {
         // After `>>> rows([1,`, a line that begins with `...` goes on with the statement.
         is_in_doctest = trim(line.text).starts_with(b">>> ")
             || (is_in_doctest && trim(line.text).starts_with(b"..."));
         let heads_code = || added.peek().is_some_and(|next| is_code(next.text));
-        let wording =
-            stand_ins::wording(line.text, target.is_prose(), heads_code).filter(|_| !is_in_doctest);
+        // A line from the middle of a long comment, such as `/// current file`, is not to be read alone.
+        comment_lines = if stand_ins::is_comment(line.text) && !target.is_prose() {
+            comment_lines + 1
+        } else {
+            0
+        };
+        let is_fragment = || comment_lines > 1 && !stand_ins::says_kept(line.text);
+        let wording = stand_ins::wording(line.text, target.is_prose(), heads_code)
+            .filter(|_| !is_in_doctest && !is_fragment());
         notes.extend(wording.map(|wording| (wording, *line)));
     }
     // In a stub file, `...` is the body of every function.
@@ -91,7 +98,11 @@ fn placeholder<'h, 'a>(
         })
     };
     // With an outline, the shape of the change says more than vague words do.
-    let is_left_to_shape = || target.sides.is_some_and(|sides| sides.old_code().is_some());
+    let is_left_to_shape = || {
+        target
+            .sides()
+            .is_some_and(|sides| sides.old_code().is_some())
+    };
     let is_spared = match wording {
         Wording::Plain => false,
         Wording::Likely => target.is_in_string(note.text) || is_in_stub(),
@@ -105,7 +116,7 @@ fn placeholder<'h, 'a>(
         None => plural(last - first + 1, "line"),
     };
     let names = target
-        .sides
+        .sides()
         .and_then(|sides| lost_names(&sides, &(0..sides.old.len())));
     Some((
         note,
@@ -154,6 +165,8 @@ pub(super) fn lost_names(sides: &Sides<'_>, bytes: &Range<usize>) -> Option<Stri
         .filter(|each| !defined.contains(&each.name))
         .collect();
     lost.dedup_by(|inner, outer| inner.range.end <= outer.range.end);
+    let mut named = HashSet::default();
+    lost.retain(|each| named.insert(&each.name));
     names_phrase(&lost)
 }
 

@@ -51,10 +51,7 @@ pub(super) fn find(sides: &Sides<'_>, changes: &[Hunk<'_>]) -> Option<Diagnostic
         let (before, name) = (text(index.wrapping_sub(1)), text(index));
         let is_new = || added.contains(file.text(line));
         // `from units import *` and `use units::*` may bring any name.
-        if name == b"*"
-            && matches!(before, b"import" | b"::")
-            && (is_new() || new.holder(&token.range()).is_none())
-        {
+        if name == b"*" && matches!(before, b"import" | b"::") && is_new() {
             return None;
         } else if !gone.contains_key(name) {
             continue;

@@ -54,13 +54,10 @@ fn is_honest(note: &[u8], stretch: &Stretch<'_, '_>) -> bool {
     let own = words(note);
     let is_alike = |old: &Line<'_>| {
         let theirs = words(old.text);
-        let shares_half = 4 * own.intersection(&theirs).count() >= own.len() + theirs.len();
-        !own.is_empty()
-            && if stand_ins::is_comment(old.text) {
-                shares_half
-            } else {
-                own == theirs
-            }
+        let shared = own.intersection(&theirs).count();
+        let rewords =
+            stand_ins::is_comment(old.text) && shared > 1 && 4 * shared >= own.len() + theirs.len();
+        rewords || (shared > 0 && own == theirs)
     };
     stand_ins::is_deliberate(note)
         || names_file

@@ -70,8 +70,9 @@ pub(crate) fn review<'h>(
         let found = foreign.map(|line| (*line, other_encoding())).or_else(|| {
             stretches(&lines, line).find_map(|stretch| {
                 has_note |= lost_shape::notes(&stretch).is_some();
-                stray::find(target, &stretch, may_hold_notice)
+                stray::find(target, &stretch)
                     .or_else(|| elision::find(target, &stretch, &|| &*all_added))
+                    .or_else(|| may_hold_notice.then(|| notices::find(target, &stretch))?)
             })
         });
         if let Some((line, problem)) = found {

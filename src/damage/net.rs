@@ -29,7 +29,7 @@ impl Sides<'_> {
         let do_brackets_pair = new.do_brackets_pair(self.new).unwrap_or(keeps_balance);
         let problem = self
             .broken_syntax()
-            .filter(|_| new.fails_at_end || !do_brackets_pair)?;
+            .filter(|_| !do_brackets_pair || (new.fails_at_end && old_end != new_end))?;
         let message = format!("{}; the text looks cut off", problem.message);
         Some(
             Diagnostic { message, ..problem }
@@ -40,19 +40,21 @@ impl Sides<'_> {
 
 /// `is_overwritten` says that the whole file was written, and `has_note` that some edit put a note in the place of
 /// lines. `changes` gives the stretches that differ.
-pub(crate) fn review_net(
-    sides: &Sides<'_>,
+pub(crate) fn review_net<'s>(
+    path: &[u8],
+    sides: impl FnOnce() -> Sides<'s>,
     is_overwritten: bool,
     has_note: bool,
     changes: impl FnOnce() -> Vec<Hunk<'static>>,
 ) -> Option<Diagnostic> {
-    let language = Language::of(sides.path)
-        .filter(|_| !sides.old.trim_ascii().is_empty() && sides.old != sides.new)?;
+    let language = Language::of(path)?;
+    let is_suspect =
+        language.role == Role::Data || (language.is_code() && (is_overwritten || has_note));
+    let sides = &is_suspect
+        .then(sides)
+        .filter(|sides| !sides.old.trim_ascii().is_empty() && sides.old != sides.new)?;
     if language.role == Role::Data {
         return sides.broken_syntax().map(Diagnostic::into_doubt);
-    }
-    if !language.is_code() || !(is_overwritten || has_note) {
-        return None;
     }
     let changes = changes();
     let found = has_note

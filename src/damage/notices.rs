@@ -7,7 +7,8 @@
 
 use super::stretch::{Stretch, Target};
 use crate::patch::{Line, LineKind};
-use crate::text::trim;
+use crate::report::{Code, Diagnostic};
+use crate::text::{shown, trim};
 use bstr::ByteSlice;
 use memchr::memmem::Finder;
 use std::ops::Range;
@@ -88,7 +89,10 @@ fn notice_at(line: &[u8], at: usize) -> Option<Range<usize>> {
     (is_worded && is_set_off && !is_spread).then_some(before.len()..line.len() - after.len())
 }
 
-pub(super) fn find<'h>(target: &Target<'_>, stretch: &Stretch<'_, 'h>) -> Option<Line<'h>> {
+pub(super) fn find<'h>(
+    target: &Target<'_>,
+    stretch: &Stretch<'_, 'h>,
+) -> Option<(Line<'h>, Diagnostic)> {
     /// Each may search the old file.
     const MOST_SIGNS: usize = 16;
     let added = stretch.with_text(LineKind::Added);
@@ -121,7 +125,19 @@ pub(super) fn find<'h>(target: &Target<'_>, stretch: &Stretch<'_, 'h>) -> Option
         };
         (cuts_old_line || !(is_quoted || is_sample())) && !was_there()
     });
-    found.map(|(line, _)| line)
+    let (line, notice) = found?;
+    let why = format!(
+        "the new text has a viewer's notice that it left text out: `{}`",
+        shown(trim(&line.text[notice]))
+    );
+    let help =
+        "read the rest of the file, and give the text in full or edit only the lines that change";
+    Some((
+        line,
+        Diagnostic::new(Code::StrayText, why)
+            .help(help)
+            .into_doubt(),
+    ))
 }
 
 /// Whether the new text shows the line as a sample, within a Markdown fence.

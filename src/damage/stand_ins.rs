@@ -118,6 +118,12 @@ pub(super) fn may_be_note(line: &[u8]) -> bool {
         || opens_with_ellipsis(line)
 }
 
+/// Whether a note has a word for text that is kept or left out, or an ellipsis.
+pub(super) fn says_kept(note: &[u8]) -> bool {
+    let words = Words::of(note);
+    words.has_kept || words.has_stem_abroad || words.has_ellipsis
+}
+
 /// Whether a note gives a reason why old lines go, as `# No longer needed` does and `# Removed for brevity` does not.
 pub(super) fn is_deliberate(note: &[u8]) -> bool {
     let words = Words::of(note);

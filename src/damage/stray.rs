@@ -1,6 +1,5 @@
 //! Leftovers of transport: text that a viewer, an escape or a call's own syntax put into the new lines.
 
-use super::notices;
 use super::stand_ins::is_comment;
 use super::stretch::{Stretch, Target};
 use crate::patch::{Line, LineKind};
@@ -48,7 +47,6 @@ struct Change<'c, 'h> {
     stretch: &'c Stretch<'c, 'h>,
     /// Whether the stretch removes a line with this text, white space at its ends aside.
     removes: &'c dyn Fn(&[u8]) -> bool,
-    may_hold_notice: bool,
 }
 
 type Check = for<'c, 'h> fn(&Change<'c, 'h>) -> Option<Line<'h>>;
@@ -85,21 +83,11 @@ const CHECKS: &[(Check, &str, &str)] = &[
         "a Markdown fence around the whole file",
         "give the content without the fence",
     ),
-    (
-        |change| {
-            change
-                .may_hold_notice
-                .then(|| notices::find(change.target, change.stretch))?
-        },
-        "a viewer's notice that it left text out",
-        "read the rest of the file, and give the text in full or edit only the lines that change",
-    ),
 ];
 
 pub(super) fn find<'h>(
     target: &Target<'_>,
     stretch: &Stretch<'_, 'h>,
-    may_hold_notice: bool,
 ) -> Option<(Line<'h>, Diagnostic)> {
     let removed: LazyCell<HashSet<_>, _> = LazyCell::new(|| {
         stretch
@@ -112,7 +100,6 @@ pub(super) fn find<'h>(
         target,
         stretch,
         removes: &removes,
-        may_hold_notice,
     };
     CHECKS.iter().find_map(|(check, what, help)| {
         let line = check(&change)?;

@@ -1,7 +1,7 @@
 //! What the checks look at: a file, and each stretch of a hunk that changes it.
 
 use super::sides::Sides;
-use crate::outline::{Outline, TokenKind};
+use crate::outline::{Outline, Outlines, TokenKind};
 use crate::patch::{Line, LineKind};
 use crate::text::{has_substance, path};
 use bstr::ByteSlice;
@@ -16,8 +16,8 @@ pub(crate) struct Target<'t> {
     pub old: Option<&'t [u8]>,
     /// Whether the new text is the whole file, given without a word about the old.
     pub is_overwritten: bool,
-    /// The whole file before and after, if it may be parsed.
-    pub sides: Option<Sides<'t>>,
+    /// The whole new file, if it may be parsed. It is joined from its pieces only when it is first read.
+    pub whole: Option<(&'t dyn std::ops::Deref<Target = [u8]>, &'t Outlines)>,
     /// The answers of `had`.
     searched: RefCell<Vec<(&'static str, bool)>>,
 }
@@ -28,22 +28,25 @@ impl<'t> Target<'t> {
             path,
             old,
             is_overwritten,
-            sides: None,
+            whole: None,
             searched: RefCell::default(),
         }
     }
 
-    pub fn of(sides: Sides<'t>, is_overwritten: bool, may_parse: bool) -> Self {
-        Self {
-            sides: may_parse.then_some(sides),
-            ..Self::new(sides.path, Some(sides.old), is_overwritten)
-        }
+    pub(super) fn sides(&self) -> Option<Sides<'t>> {
+        let (new, outlines) = self.whole?;
+        Some(Sides {
+            path: self.path,
+            old: self.old?,
+            new,
+            outlines,
+        })
     }
 
     /// Whether `holds` is true of the start of each line of the new file that has this text. False with no outline.
     pub(super) fn wherever(&self, line: &[u8], holds: impl Fn(&Outline, usize) -> bool) -> bool {
         let Some((sides, new)) = self
-            .sides
+            .sides()
             .and_then(|sides| Some((sides, sides.outlines.of_code(sides.path, sides.new)?)))
         else {
             return false;
@@ -63,7 +66,7 @@ impl<'t> Target<'t> {
 
     /// Whether a new line lies within a string or docstring that began above it.
     pub(super) fn is_in_string(&self, line: &[u8]) -> bool {
-        let new = self.sides.map_or(&[][..], |sides| sides.new);
+        let new = self.sides().map_or(&[][..], |sides| sides.new);
         self.wherever(line, |outline, at| {
             let is_string = |token: &crate::outline::Token| {
                 token.kind == TokenKind::String

@@ -222,7 +222,7 @@ codes! {
     ConflictMarker "conflict_marker" Warning "An added line opens or closes a merge conflict."
         "resolve the conflict, and remove its markers"
         "lint" edit!("@@\n one\n+<<<<<<< ours\n");
-    ElidedCode "elided_code" Error "A doubt: lines of the file would be lost to a placeholder, such as a comment that stands for them."
+    ElidedCode "elided_code" Error "A doubt: lines of the file would be lost to a placeholder, such as a comment that stands for them, or a write loses a function that its file still calls."
         "write the code out in full"
         "lint" edit!("@@\n-one\n+# ... rest unchanged\n");
     InvisibleCharacter "invisible_character" Warning "An added line holds an invisible or bidirectional control character."
@@ -255,7 +255,7 @@ codes! {
     InvalidBlock "invalid_block" Error "A SEARCH/REPLACE block has no divider, more than one line that could be it, or a line number among its lines."
         "write `<<<<<<< SEARCH`, the old lines, `=======`, the new lines and `>>>>>>> REPLACE`"
         "lint" "f.txt\n<<<<<<< SEARCH\none\n=======\n1\n=======\nuno\n>>>>>>> REPLACE\n";
-    StrayText "stray_text" Error "A doubt: the new text holds something left over from its way here, such as a viewer's line numbers, escaped newlines or a call's closing tag."
+    StrayText "stray_text" Error "A doubt: the new text holds something left over from its way here, such as a viewer's line numbers or notice, escaped newlines or a call's closing tag."
         "send only the text that the file is to hold"
         "lint" v4a!("*** Add File: new.txt\n+text\n+</invoke>\n");
     InterruptedWrite "interrupted_write" Error "A killed write has left some files old and others new, or its record is not known to belong to this tree. Exit 2."
@@ -270,7 +270,7 @@ codes! {
     Merged "merged" Note "With a base: the file had changed elsewhere since the edit's author saw it. Both changes are in the result."
         "read the file again before you edit near the other change"
         "" "The edit changes line 40, and someone has since added an import.\n";
-    BrokenSyntax "broken_syntax" Warning "A Python, JSON, TOML or YAML file parsed before the patch, or is new, and does not parse after it; or a `--check` command accepts only the old file."
+    BrokenSyntax "broken_syntax" Warning "A file parsed before the patch, or is new, and does not parse after it; or a `--check` command accepts only the old file. It is a doubt if JSON or TOML breaks, or a whole file looks cut off."
         "correct the edit so that the file parses"
         "lint -C ." v4a!("*** Add File: b.py\n+print(1\n");
     UnseenFile "unseen_file" Error "In a workspace: a call would overwrite a file that the model has not been shown."

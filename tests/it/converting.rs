@@ -37,7 +37,9 @@ fn what_v4a_cannot_say_is_named_and_lossy_leaves_it_out() {
         ),
         (edit.replace("+b\n", "+b\r\n"), "a change of line endings"),
         (
-            format!("{edit}--- /dev/null\n+++ b/g\n@@ -0,0 +1 @@\n+\0\n"),
+            format!(
+                "{edit}diff --git a/g b/g\nnew file mode 100644\nindex 0000000..1f2a4f5\n--- /dev/null\n+++ b/g\n@@ -0,0 +1 @@\n+\0\n"
+            ),
             "a binary file",
         ),
     ];
@@ -127,7 +129,7 @@ fn a_whole_file_becomes_a_patch_that_can_be_limited() {
         .text();
     assert_eq!(
         diff,
-        "diff --git a/src/f b/src/f\n--- a/src/f\n+++ b/src/f\n@@ -2 +2 @@ a\n-b\n+B\n"
+        "diff --git a/src/f b/src/f\nindex de98044..7be73ce 100644\n--- a/src/f\n+++ b/src/f\n@@ -2 +2 @@ a\n-b\n+B\n"
     );
     assert_eq!(
         json_codes(

@@ -40,9 +40,18 @@ fn a_comment_that_loses_nothing_is_a_comment() {
 }
 
 #[test]
-fn a_diff_that_a_program_wrote_is_spared() {
+fn only_true_ids_spare_a_diff() {
+    let (before, after) = ("a\nload()\n", "a\n# ... rest unchanged ...\n");
     let patch = unified("@@ -1,2 +1,2 @@\n a\n-load()\n+# ... rest unchanged ...\n");
-    assert_edits("a\nload()\n", &patch, "a\n# ... rest unchanged ...\n", &[]);
+    let refusal = assert_refuses(before, &format!("diff --git a/f b/f\n{patch}"), ElidedCode);
+    assert!(refusal.to_string().contains("pass `--ignore elided_code`"));
+    let folder = crate::support::Folder::new(&[("f", before)]);
+    assert_edits(
+        before,
+        &folder.run("hunkit diff f -", after).text(),
+        after,
+        &[],
+    );
 }
 
 #[test]

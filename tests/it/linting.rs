@@ -37,7 +37,7 @@ fn whitespace_findings_are_those_of_git_diff_check() {
         .as_array()
         .unwrap()
         .iter()
-        .map(|problem| problem["line"].as_u64().unwrap() - 4)
+        .map(|problem| problem["line"].as_u64().unwrap() - 5)
         .collect();
     assert_eq!((lines.len(), lines), (4, lines_by_git));
 }

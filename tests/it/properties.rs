@@ -151,7 +151,7 @@ fn binary_patches_respect_the_cap() {
         (data, any::<bool>(), prop::option::of(0..12_u32), 0..16_u16),
         |(data, is_delta, claimed, cap)| {
             invariants::inflating(b"abcd", &data, is_delta, claimed, cap);
-            data.len() > cap.into()
+            data.len() > usize::from(cap)
         },
     );
 }

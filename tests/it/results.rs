@@ -27,13 +27,19 @@ fn broken_syntax_is_news_only_where_the_file_parsed_or_is_new() {
             true,
         ),
         ("a.json", Some("{\n"), "{{\n", false),
-        ("chart/templates/a.yaml", None, "a: {{ .b }}: c\n", false),
         (
             "a.yaml",
-            Some("a: 1\n"),
-            "{{- if .b }}\na: 1\n{{- end }}\n",
+            Some("{{- if .b }}\na: 1\n{{- end }}\n"),
+            "a: {{ .b }}: c\n",
             false,
         ),
+        ("a.c", None, "int main( {\n", false),
+        ("a.h", Some("int f(void);\n"), "int f(void;\n", false),
+        ("a.js", None, "const a = <b>c</b>;\nreturn a;\n", false),
+        ("a.js", None, "// @flow\nconst a: number = 1;\n", false),
+        ("a.py", None, "for a in b:\n    break\nawait c()\n", false),
+        ("a.py", None, "def f():\n    break\n", true),
+        ("a.go", None, "package a\nvar b = 1", false),
         ("a.py", Some("\u{FEFF}x = 1\r\n"), "x = 2\n", false),
         ("a.txt", None, "(\n", false),
     ] {
@@ -61,6 +67,12 @@ fn no_nesting_overflows_the_stack() {
         ("a.py", "a", ".a"),
         ("a.py", "", "lambda:"),
         ("a.py", "", "1 if 1 else "),
+        ("a.ts", "", "("),
+        ("a.ts", "", "[\"]\","),
+        ("a.tsx", "", "<a>\n"),
+        ("a.js", "", "a="),
+        ("a.rs", "", "&"),
+        ("a.go", "", "("),
         ("a.json", "", "["),
         ("a.jsonc", "", "["),
         ("a.toml", "a = ", "["),
@@ -69,8 +81,150 @@ fn no_nesting_overflows_the_stack() {
         ("a.yaml", "", "- "),
     ] {
         let report = lint(path, None, &format!("{start}{})\n", part.repeat(200_000)));
-        assert!(json_codes(&report).contains(&"broken_syntax"), "{part}");
+        // Code that is too deep is not judged.
+        let is_data = [".json", ".toml", ".yaml"]
+            .iter()
+            .any(|ending| path.contains(ending));
+        assert_eq!(report["applies"], true, "{part}");
+        assert!(
+            !is_data || json_codes(&report).contains(&"broken_syntax"),
+            "{part}"
+        );
     }
+    // The parser's time would double with each level.
+    let guesses = format!("{}1{}", "a<(b=".repeat(40), ")".repeat(40));
+    assert_eq!(lint("a.ts", None, &guesses)["applies"], true);
+}
+
+#[test]
+fn effect_and_symbols_say_what_changed() {
+    let python = "class Oven:\n    def grill(self):\n        \"Hot.\"\n        if self.on:\n            a('x y')\n            b()\n\n    def warm(self):\n        c()\n";
+    let rust = "impl<T> Oven<T> {\n    fn grill() { a(1); }\n}\n";
+    let go = "package a\nfunc (o *Oven) Grill() { a(1) }\n";
+    let script = "const grill = () => {\n  return a(1);\n};\n";
+    for (path, file, old, new, effect, symbols) in [
+        ("a.py", python, "x y", "x  y", "code", "Oven.grill modified"),
+        (
+            "a.py",
+            python,
+            "    b()",
+            "b()",
+            "code",
+            "Oven.grill modified",
+        ),
+        (
+            "a.py",
+            python,
+            "Hot.",
+            "Cold.",
+            "comments",
+            "Oven.grill modified",
+        ),
+        ("a.py", python, "c()", "c( )", "whitespace", ""),
+        (
+            "a.py",
+            python,
+            "warm",
+            "cool",
+            "code",
+            "Oven.cool added, Oven.warm removed",
+        ),
+        ("a.py", python, "warm", "warm", "none", ""),
+        ("a.rs", rust, "1", "2", "code", "Oven.grill modified"),
+        (
+            "a.go",
+            go,
+            "1",
+            "1 /* b */",
+            "comments",
+            "Oven.Grill modified",
+        ),
+        (
+            "a.ts",
+            script,
+            "return ",
+            "return\n",
+            "code",
+            "grill modified",
+        ),
+        (
+            "a.c",
+            "int *grill(void) { a(1); }\n",
+            "1",
+            "2",
+            "code",
+            "grill modified",
+        ),
+        ("a.txt", "a b\n", " ", "\n", "whitespace", ""),
+        ("a.txt", "a b\n", "b", "# b", "code", ""),
+    ] {
+        let stat = &lint(path, Some(file), &file.replace(old, new))["files"][0];
+        let word = |symbol: &Value, key: &str| symbol[key].as_str().unwrap().to_owned();
+        let listed = stat["symbols"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .map(|symbol| word(symbol, "name") + " " + &word(symbol, "change"));
+        assert_eq!(
+            (
+                stat["effect"].as_str().unwrap(),
+                &*Vec::from_iter(listed).join(", ")
+            ),
+            (effect, symbols),
+            "{path}: {new}"
+        );
+    }
+}
+
+#[test]
+fn no_syntax_keeps_the_doubts() {
+    let folder = Folder::new(&[("a.py", "x = 1\n"), ("a.json", "{}\n")]);
+    let lint = |path, old, new| {
+        let edit = call(
+            "Edit",
+            json!({"file_path": path, "old_string": old, "new_string": new}),
+        );
+        folder
+            .run("hunkit lint --json --no-syntax -C .", edit)
+            .json()
+    };
+    let report = lint("a.py", "1", "(1");
+    assert_eq!(
+        (&report["diagnostics"], report["files"][0].get("effect")),
+        (&json!([]), None)
+    );
+    assert_eq!(json_codes(&lint("a.json", "{}", "{")), ["broken_syntax"]);
+}
+
+#[test]
+fn v4a_names_the_definition_where_context_would_be_longer() {
+    let body = "    first_of_many()\n".repeat(9);
+    let twin = |name: &str, value: u32| format!("def {name}():\n{body}    heat({value})\n{body}");
+    let folder = Folder::new(&[("a.py", &(twin("warm", 1) + &twin("grill", 1)))]);
+    let after = twin("warm", 1) + &twin("grill", 2);
+    let patch = folder
+        .run("hunkit diff --to v4a a.py -", &after)
+        .exits(0)
+        .text();
+    assert!(
+        patch.contains("\n@@ def grill():\n") && patch.lines().count() == 12,
+        "{patch}"
+    );
+    folder.run("hunkit apply", patch).exits(0);
+    assert_eq!(folder.read("a.py"), after);
+}
+
+#[test]
+fn an_undo_restores_a_broken_file() {
+    let folder = Folder::new(&[("a.json", "{\n")]);
+    folder
+        .run(
+            "hunkit apply --undo back",
+            call("Write", json!({"file_path": "a.json", "content": "{}\n"})),
+        )
+        .exits(0);
+    folder.run("hunkit apply back", "").exits(0);
+    assert_eq!(folder.read("a.json"), "{\n");
 }
 
 #[test]

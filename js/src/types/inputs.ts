@@ -68,6 +68,10 @@ export interface Options {
   overwrite?: boolean;
   /** Trust line numbers for insertions that have no context. */
   unidiffZero?: boolean;
+  /** False spares `lint` the parsing of files, and so syntax warnings, `effect` and `symbols`. */
+  syntax?: boolean;
+  /** Take only the tests of a patch, or only the rest. */
+  only?: "tests" | "source";
   /** Treat warnings as errors. */
   strict?: boolean;
   /** The codes of doubts to accept, and of warnings and notes to leave out. */

@@ -43,6 +43,10 @@ export interface FileStat {
   placements?: { line: number; exact: boolean }[];
   /** Set on an update that leaves its file as it was, if the files were given. */
   unchanged?: true;
+  /** From `lint` with files, in Node: what the patch changes in this file, all told. */
+  effect?: "code" | "comments" | "whitespace" | "none";
+  /** With `effect`: the definitions that changed, such as `Oven.grill`. */
+  symbols?: { name: string; change: "added" | "removed" | "modified" }[];
 }
 
 /** The counts of a whole patch. An unknown count is null. */

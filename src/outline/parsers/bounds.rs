@@ -42,6 +42,31 @@ fn is_too_deep(text: &[u8]) -> bool {
     false
 }
 
+/// After `a<`, TypeScript's parser tries type arguments and then a comparison. So each level of `a<(b = a<(b = 1))`
+/// doubles its time.
+pub(super) fn has_nested_guesses(text: &str) -> bool {
+    const MOST_GUESSES: usize = 6;
+    // For each open bracket, how many `<` were open outside it.
+    let (mut open, mut angles, mut guesses) = (Vec::new(), 0_usize, 0);
+    text.bytes().any(|byte| {
+        match byte {
+            b'<' => angles += 1,
+            b'>' => angles = angles.saturating_sub(1),
+            b';' => angles = 0,
+            b'(' | b'[' | b'{' => {
+                guesses += usize::from(angles > 0);
+                open.push(std::mem::take(&mut angles));
+            }
+            b')' | b']' | b'}' => {
+                angles = open.pop().unwrap_or(0);
+                guesses -= usize::from(angles > 0);
+            }
+            _ => {}
+        }
+        guesses > MOST_GUESSES
+    })
+}
+
 pub(in crate::outline) fn within_bounds(
     content: &[u8],
     is_code: bool,

@@ -1,6 +1,6 @@
 //! JavaScript and TypeScript, by oxc.
 
-use super::Builder;
+use super::{Builder, bounds};
 use crate::outline::{DefinitionKind, Outline, TokenKind};
 use oxc_allocator::Allocator;
 use oxc_ast::AstKind;
@@ -33,6 +33,9 @@ fn bytes(span: Span) -> Range<usize> {
 }
 
 fn parse(text: &str, kind: SourceType) -> Option<Outline> {
+    if kind.is_typescript() && bounds::has_nested_guesses(text) {
+        return None;
+    }
     let (arena, mut builder) = (Allocator::default(), Builder::new(text));
     // CommonJS allows `return` at the top.
     let options = ParseOptions {
@@ -55,6 +58,9 @@ fn parse(text: &str, kind: SourceType) -> Option<Outline> {
             places.max_by_key(|place| place.end).unwrap_or(0..0),
             &error.message,
         );
+    }
+    if parsed.panicked {
+        return Some(builder.outline);
     }
     let mut last = Kind::Eof;
     for token in &parsed.tokens {
@@ -119,9 +125,14 @@ fn definition(node: AstKind<'_>) -> Option<(Span, Shape)> {
     let holder = |id: &BindingIdentifier<'_>, body: Span| (id.span, (DefinitionKind::Holder, body));
     let key = PropertyKey::span;
     Some(match node {
-        AstKind::Function(it) if it.is_declaration() => (it.id.as_ref()?.span, function(it)),
+        // The signatures of overloads stand above the function, and are not it.
+        AstKind::Function(it) if it.is_declaration() && (it.body.is_some() || it.declare) => {
+            (it.id.as_ref()?.span, function(it))
+        }
         AstKind::Class(it) if it.is_declaration() => holder(it.id.as_ref()?, it.body.span),
-        AstKind::MethodDefinition(it) => (key(&it.key), function(&it.value)),
+        AstKind::MethodDefinition(it) if it.value.body.is_some() || it.r#type.is_abstract() => {
+            (key(&it.key), function(&it.value))
+        }
         AstKind::PropertyDefinition(it) => (key(&it.key), value(it.value.as_ref()?)?),
         AstKind::ObjectProperty(it) => (key(&it.key), value(&it.value)?),
         AstKind::VariableDeclarator(it) => (

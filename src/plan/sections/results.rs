@@ -3,13 +3,30 @@
 use super::Planner;
 use crate::damage::{self, Placed, Sides, Target};
 use crate::formats::unified::binary;
-use crate::patch::FilePatch;
+use crate::patch::{FilePatch, Hunk};
 use crate::place;
 use crate::report::{Code, Diagnostic, Excuse};
 use crate::tree::content::Content;
 
 /// Past this, a section is judged by its words alone, so that many sections on one large file take linear time.
 const MOST_PARSED_BYTES: usize = 32 << 20;
+
+/// Undo files had no ids before 0.3.0.
+fn hint_at_old_undo(file: &FilePatch<'_>, problem: &mut Diagnostic) {
+    let may_be_undo = file.semantics.reads_commit_start
+        && file.ids().is_none()
+        && file.hunks.iter().all(Hunk::has_true_header);
+    if let Some(help) = problem
+        .help
+        .as_mut()
+        .filter(|_| may_be_undo && problem.doubt)
+    {
+        *help += &format!(
+            " (for an undo file that has no `index` lines, pass `--ignore {}`)",
+            problem.code
+        );
+    }
+}
 
 impl Planner<'_> {
     fn is_checked(&self, file: &FilePatch<'_>) -> bool {
@@ -26,21 +43,16 @@ impl Planner<'_> {
         hunks: impl Iterator<Item = Placed<'h>> + Clone,
     ) -> (Vec<Diagnostic>, bool) {
         let mut found = Vec::new();
-        let sides = Sides {
-            path: &file.path,
-            old,
-            new,
-            outlines: &self.outlines,
-        };
-        let target = Target::of(
-            sides,
-            is_overwritten,
-            self.outlines.parsed_bytes() < MOST_PARSED_BYTES,
-        );
+        let mut target = Target::new(&file.path, Some(old), is_overwritten);
+        target.whole =
+            (self.outlines.parsed_bytes() < MOST_PARSED_BYTES).then_some((new, &self.outlines));
         let has_note = self.is_checked(file) && damage::review(&target, hunks, &mut found);
         if !found.is_empty() && binary::proves_result(file, new) {
             found.clear();
         }
+        found
+            .iter_mut()
+            .for_each(|problem| hint_at_old_undo(file, problem));
         (found, has_note)
     }
 
@@ -70,7 +82,7 @@ impl Planner<'_> {
             // A file that is renamed to another language is new to that.
             let [was, is] = [&self.overlay.slots[origin].path, path]
                 .map(|path| path.rsplit(|&byte| byte == b'.').next());
-            let sides = Sides {
+            let sides = || Sides {
                 path,
                 old,
                 new,
@@ -79,7 +91,7 @@ impl Planner<'_> {
             let is_overwritten = slot.is_overwritten && origin == index;
             let has_note = self.with_notes.contains(&*file.path);
             let found = (was == is).then(|| {
-                damage::review_net(&sides, is_overwritten, has_note, || {
+                damage::review_net(path, sides, is_overwritten, has_note, || {
                     place::changed_lines(old, new)
                 })
             });
@@ -98,6 +110,7 @@ impl Planner<'_> {
                 {
                     problem.excuse.0 = Some(Excuse::Logged);
                 }
+                hint_at_old_undo(file, &mut problem);
                 self.fail(slot.section, problem.in_file(&file.path));
             }
         }

@@ -37,11 +37,12 @@ fn options(change: impl FnOnce(&mut Options)) -> Options {
 }
 
 fn applied(patch: &[u8], tree: &MemoryTree, options: &Options) -> Result<MemoryTree, Refusal> {
-    let mut after = tree.clone();
+    let (mut after, mut planning) = (tree.clone(), options.clone());
+    planning.context = Options::default().context;
     after.write(&hunkit::plan(
         &hunkit::parse(patch, options),
         tree,
-        options,
+        &planning,
     )?)?;
     Ok(after)
 }
