@@ -60,7 +60,7 @@ pub use api::{
     Base, Options, OptionsError, Store, Stream, apply, apply_diff, calls, compare, convert, diff,
     fix, lint, parse, plan, series, stat,
 };
-pub use check::policy::{Policy, PolicyError, Selection};
+pub use check::policy::{Part, Policy, PolicyError, Selection};
 #[cfg(feature = "syntax")]
 pub use check::syntax::Checker;
 pub use convert::Rewrite;

@@ -8,14 +8,14 @@
 
 from __future__ import annotations
 
-import math
 import os
 from collections.abc import Iterable, Mapping
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, cast
 
 from . import _documents, _native
 from ._errors import PatchError
-from ._rows import arrow_schema, flat, unusable
+from ._rows import arrow_schema, flat, judge, mark_duplicates, unusable
 from ._types import (
     Applied,
     Comparison,
@@ -94,40 +94,31 @@ def lint_many(
     files: Files | Iterable[Files | None] | None = None,
     *,
     against: Iterable[Reply] | None = None,
+    emit: Format | Literal["fixed"] | None = None,
+    unique: bool = False,
+    html: str | os.PathLike[str] | None = None,
     threads: int | None = None,
     **options: Unpack[Options],
 ) -> list[Report]:
     """`lint` on all cores, or on `threads`. `files` is one tree for all replies, or one for each.
 
-    Each report has `applies`. With a reference patch for each reply, it also has `against`, as from `compare`.
+    Each report has `applies` and `patch_id`. With a reference patch for each reply, it also has `against`, as from
+    `compare`. `emit` adds `patch`, fixed or converted. `unique` marks each repeat of a `patch_id` that passed with
+    `duplicate`, so that reports and replies stay in step. `html` names a page to write.
     A row that cannot be used, such as one whose folder is missing, gets a report of its own error.
     """
-    if isinstance(replies, str | bytes):
-        raise TypeError("lint_many takes many replies; use lint for one")
-    if threads is not None and threads < 1:
-        raise ValueError("threads must be 1 or more")
-    rows, references = [_as_reply(reply) for reply in replies], [] if against is None else [*map(_as_reply, against)]
-    if against is not None and len(references) != len(rows):
-        raise ValueError(f"{len(rows)} replies, but {len(references)} references")
-    if files is None or isinstance(files, str | os.PathLike | Mapping | GitTree) or callable(files):
-        results = _native.lint_many(rows, files, [], references, threads or 0, options)
-    elif len(trees := list(files)) == len(rows):
-        results = _native.lint_many(rows, None, trees, references, threads or 0, options)
-    else:
-        raise ValueError(f"{len(rows)} replies, but {len(trees)} sets of files")
-    return [unusable(result) if isinstance(result, BaseException) else result for result in results]
-
-
-def _as_reply(cell: Any) -> Any:
-    """pandas holds a conversation as an array, and a missing value as NaN."""
-    if cell is None or (isinstance(cell, float) and math.isnan(cell)):
-        return ""
-    return cell.tolist() if hasattr(cell, "tolist") else cell
+    results, page = judge(replies, files, against, options, threads=threads, emit=emit, wants_page=html is not None)
+    if html is not None and page is not None:
+        Path(html).write_text(page, encoding="utf-8")
+    reports = [unusable(result) if isinstance(result, BaseException) else result for result in results]
+    if unique:
+        mark_duplicates(reports)
+    return reports
 
 
 def compare(reply: Reply, reference: Reply, files: Files | None = None, **options: Unpack[Options]) -> Comparison:
     """How close a patch comes to a reference patch. With `files` their results are compared, whatever their formats."""
-    [result] = _native.lint_many([reply], files, [], [reference], 1, options)
+    [result], _ = judge([reply], files, [reference], options, threads=1)
     if isinstance(result, BaseException):
         raise result
     return result["against"]

@@ -41,6 +41,8 @@ def to_json(messages: object) -> str:
     def plain(value: Any) -> Any:
         if isinstance(value, Mapping):
             return dict(value)
+        if isinstance(value, Sequence) and not isinstance(value, bytes | bytearray):
+            return list(value)
         if isinstance(value, set | frozenset):
             return sorted(value)
         if hasattr(type(value), "model_fields"):
@@ -89,6 +91,7 @@ class Options(TypedDict, total=False):
     encoding: str | None
     include: Sequence[str]
     exclude: Sequence[str]
+    only: Literal["tests", "source"] | None
     check: Sequence[str]
     syntax: bool
     strict: bool
@@ -180,6 +183,9 @@ class LoggedCall(TypedDict):
 class _ReportExtras(TypedDict, total=False):
     applies: bool | None
     against: Comparison
+    patch_id: str | None
+    duplicate: bool
+    patch: str
 
 
 class Report(_ReportExtras):
@@ -194,7 +200,10 @@ class Report(_ReportExtras):
 
 
 class FlatReport(TypedDict):
-    """A report as one row of a table. `errors` and `warnings` are codes, with spaces between."""
+    """A report as one row of a table. `errors` and `warnings` are codes, with spaces between.
+
+    `effect` is the greatest of any file. `symbols` has a line `PATH:NAME` for each. `emitted` is the report's `patch`.
+    """
 
     ok: bool
     format: str
@@ -207,6 +216,17 @@ class FlatReport(TypedDict):
     errors: str
     warnings: str
     feedback: str
+    applies: bool
+    applies_known: bool
+    effect: str
+    symbols: str
+    patch_id: str
+    duplicate: bool
+    compared: bool
+    same_result: bool
+    files_overlap: float
+    similarity: float
+    emitted: str
 
 
 class Rewrite(NamedTuple):

@@ -1,4 +1,4 @@
-"""Reward functions, as TRL and verl call them. Each gives 0 to 1, and never raises on a model's output.
+"""Reward functions, as TRL and verl call them. Each gives 0 to 1. A mistake in the set-up raises, and a model's output never does.
 
 For TRL, pass a function in `reward_funcs`. It reads the data set's columns `files` and `reference`. For verl, name one
 that begins with `verl_` in `custom_reward_function`. It reads `extra_info["files"]`, and the reference is the ground
@@ -7,11 +7,11 @@ truth. `options` are those of `hunkit.lint`; give them by `functools.partial`, o
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-from . import Options, lint_many
-from ._types import Files, Reply
+from ._rows import as_reply, is_one_tree, judge
+from ._types import Files, Options, Reply, Report, to_json
 
 __all__ = [
     "applies",
@@ -25,20 +25,58 @@ __all__ = [
 _EachFiles = Files | Sequence[Files | None]
 
 
-def well_formed(completions: Sequence[Reply], *, options: Options | None = None, **_: Any) -> list[float]:
+def _as_text(completion: Reply | None) -> Reply:
+    """Whatever a model wrote, as something that can be judged."""
+    reply = as_reply(completion)
+    try:
+        text = reply if isinstance(reply, str | bytes) else to_json(reply)
+    except (TypeError, ValueError, RecursionError):
+        return ""
+    return text.encode(errors="replace") if isinstance(text, str) else text
+
+
+def _reports(
+    completions: Sequence[Reply],
+    files: _EachFiles | None,
+    references: Sequence[Reply] | None,
+    options: Mapping[str, object],
+    others: Mapping[str, object],
+) -> list[Report]:
+    if isinstance(completions, str | bytes):
+        raise TypeError("a reward takes a list of completions")
+    for name, value in others.items():
+        # TRL passes every column of the data set, whatever its name.
+        is_column = isinstance(value, list) and len(value) == len(completions)
+        if name in Options.__annotations__ and not is_column:
+            raise TypeError(f"`{name}` belongs in `options`")
+    results, _ = judge([*map(_as_text, completions)], files, references, options)
+    reports = []
+    for result in results:
+        if isinstance(result, BaseException):
+            raise result
+        reports.append(result)
+    return reports
+
+
+def well_formed(completions: Sequence[Reply], *, options: Options | None = None, **others: Any) -> list[float]:
     """1 if the completion holds a patch that can be read, whatever the files and the limits."""
-    reading: Options = {**(options or {}), "limits": {}}
-    return [float(report["ok"]) for report in lint_many(completions, **reading)]
+    reading = {**(options or {}), "limits": {}}
+    return [float(report["ok"]) for report in _reports(completions, None, None, reading, others)]
 
 
 def applies(
-    completions: Sequence[Reply], files: _EachFiles, *, options: Options | None = None, **_: Any
+    completions: Sequence[Reply], files: _EachFiles, *, options: Options | None = None, **others: Any
 ) -> list[float]:
-    """1 if the patch applies within the limits, changes something, and breaks no file's syntax."""
+    """1 if the patch applies within the limits, changes code, and breaks no file's syntax. It is a gate, not a ranking."""
     given = options or {}
-    judging: Options = {**given, "error": [*given.get("error", []), "no_change", "broken_syntax"]}
+    if files is None or (not is_one_tree(files) and isinstance(files, Iterable) and any(each is None for each in files)):
+        raise ValueError("`applies` needs the files of every row")
+    if given.get("syntax") is False:
+        raise ValueError("`applies` needs `syntax`")
+    judging = {**given, "error": [*given.get("error", []), "broken_syntax"]}
     return [
-        float(report["ok"] and report.get("applies") is True) for report in lint_many(completions, files, **judging)
+        float(report["ok"] and any(file.get("effect") == "code" for file in report["files"]))
+        for report in _reports(completions, files, None, judging, others)
     ]
 
 
@@ -48,10 +86,12 @@ def like_reference(
     files: _EachFiles | None = None,
     *,
     options: Options | None = None,
-    **_: Any,
+    **others: Any,
 ) -> list[float]:
-    """How alike the changed lines of the patch and the reference are. A patch that is refused gets 0."""
-    reports = lint_many(completions, files, against=reference, **(options or {}))
+    """The patch's `similarity` to the reference. A patch that is refused gets 0."""
+    if reference is None:
+        raise ValueError("`like_reference` needs a reference for every row")
+    reports = _reports(completions, files, reference, {**(options or {})}, others)
     return [report["against"]["similarity"] if report["ok"] else 0.0 for report in reports]
 
 

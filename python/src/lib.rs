@@ -3,6 +3,7 @@
 mod files;
 mod interrupts;
 mod options;
+mod rows;
 mod text;
 mod workspace;
 
@@ -10,10 +11,9 @@ use files::{Files, Opened, with_tree, with_tree_of_log};
 use hunkit::internals::Job;
 use hunkit::{Format, Refusal, Report, Rewrite};
 use options::Options;
-use pyo3::exceptions::{PyException, PyOSError, PyValueError};
+use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
-use pyo3::types::{PyDict, PyList};
-use rayon::prelude::*;
+use pyo3::types::PyDict;
 use std::ffi::OsString;
 use text::{Reply, Text, string};
 
@@ -51,31 +51,6 @@ fn rewritten<'py>(
         .detach(rewrite)?
         .map_err(|refusal| refused(py, &refusal))?;
     Ok((string(py, &rewrite.text)?, report(py, &rewrite.report)?))
-}
-
-/// A reply, its own files, and its reference patch.
-type Row = (Reply, Option<Files>, Option<Reply>);
-type Linted = (Report, Option<hunkit::Comparison>);
-
-fn linted(
-    reply: &Reply,
-    reference: Option<&Reply>,
-    files: Option<&Files>,
-    options: &Options,
-) -> PyResult<Linted> {
-    let (patch, options) = (reply.parse(&options.0), &options.0);
-    // `format` is what the model was asked for. The reference may be in any.
-    let reference = reference.map(|reference| {
-        let mut any_format = options.clone();
-        any_format.format = None;
-        reference.parse(&any_format)
-    });
-    with_tree(files, |tree| {
-        (
-            hunkit::lint(&patch, tree, options),
-            reference.map(|reference| hunkit::compare(&patch, &reference, tree, options)),
-        )
-    })
 }
 
 /// The new content of each path that changed, and `None` for one that is gone.
@@ -140,89 +115,16 @@ mod _native {
         options.fit(Job::Plan, files.is_some())?;
         report(
             py,
-            &py.detach(|| linted(&reply, None, files.as_ref(), &options))?
-                .0,
+            &py.detach(|| {
+                with_tree(files.as_ref(), |tree| {
+                    hunkit::lint(&reply.parse(&options.0), tree, &options.0)
+                })
+            })?,
         )
     }
 
-    /// Returns a report, or the exception, for each reply. `shared` serves the replies that `each` has no files for.
-    #[pyfunction]
-    fn lint_many<'py>(
-        py: Python<'py>,
-        replies: Vec<Value<'py>>,
-        shared: Option<Files>,
-        each: Vec<Value<'py>>,
-        references: Vec<Value<'py>>,
-        threads: usize,
-        options: Options,
-    ) -> PyResult<Bound<'py, PyList>> {
-        options.fit(
-            Job::Plan,
-            shared.is_some() || !each.is_empty() || replies.is_empty(),
-        )?;
-        shared.as_ref().map(Files::open).transpose()?;
-        let row = |(index, reply): (usize, &Value<'py>)| -> PyResult<Row> {
-            Ok((
-                reply.extract()?,
-                each.get(index).map_or(Ok(None), |files| files.extract())?,
-                references
-                    .get(index)
-                    .map(|reference| reference.extract())
-                    .transpose()?,
-            ))
-        };
-        let mut rows = Vec::with_capacity(replies.len());
-        for row in replies.iter().enumerate().map(row) {
-            py.check_signals()?;
-            match row {
-                Err(interrupt) if !interrupt.is_instance_of::<PyException>(py) => {
-                    return Err(interrupt);
-                }
-                row => rows.push(row),
-            }
-        }
-        let lint = |row: PyResult<Row>| {
-            row.and_then(|(reply, own, reference)| {
-                linted(
-                    &reply,
-                    reference.as_ref(),
-                    own.as_ref().or(shared.as_ref()),
-                    &options,
-                )
-            })
-        };
-        // A pool of its own, because the threads of a shared one do not survive a fork.
-        let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build();
-        let pool = pool.map_err(|error| PyOSError::new_err(error.to_string()))?;
-        let reports: Vec<_> = py.detach(|| {
-            interrupts::in_pool(&pool, |gives_up| {
-                rows.into_par_iter()
-                    .filter(|_| !gives_up())
-                    .map(lint)
-                    .collect()
-            })
-        })?;
-        let value = |result: PyResult<Linted>| match result {
-            Ok((linted, against)) => {
-                py.check_signals()?;
-                let value = report(py, &linted)?;
-                value.set_item(pyo3::intern!(py, "applies"), linted.applies)?;
-                against
-                    .map_or(Ok(()), |against| {
-                        value.set_item("against", to_python(py, &against)?)
-                    })
-                    .map(|()| value)
-            }
-            Err(error) => Ok(error.into_value(py).into_bound(py).into_any()),
-        };
-        PyList::new(
-            py,
-            reports
-                .into_iter()
-                .map(value)
-                .collect::<PyResult<Vec<_>>>()?,
-        )
-    }
+    #[pymodule_export]
+    use rows::lint_many;
 
     #[pyfunction]
     fn fix(py: Python<'_>, reply: Reply, files: Option<Files>, options: Options) -> Pair<'_> {

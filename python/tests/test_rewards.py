@@ -15,7 +15,8 @@ CALL = {"name": "edit", "arguments": {"file_path": "a.py", "old_string": "1", "n
 SAMPLES = [
     (RIGHT, [1, 1, 1]),
     ([{"role": "assistant", "content": "", "tool_calls": [{"type": "function", "function": CALL}]}], [1, 1, 1]),
-    (RIGHT.replace("x = 2", "x = ("), [1, 0, 0.5]),
+    (RIGHT.replace("x = 2", "x = ("), [1, 0, pytest.approx(0.3)]),
+    (RIGHT.replace("x = 2", "x = 1  # Fixed."), [1, 0, 0]),
     (RIGHT.replace("x = 1", "x = 9"), [1, 0, 0]),
     *[(junk, [0, 0, 0]) for junk in ["", None, "\ud800\0", "[" * 100_000, [{"role": "assistant", "content": 5}]]],
 ]
@@ -46,3 +47,29 @@ def test_lint_many_says_what_batch_says():
     ours = hunkit.lint_many(patches, FILES, against=[RIGHT] * 4)
     assert [{**report, "line": line} for line, report in enumerate(ours, 1)] == [*map(json.loads, batch.splitlines())]
     assert hunkit.compare(RIGHT, RIGHT, FILES) == {"same_result": True, "files_overlap": 1, "similarity": 1}
+
+
+@pytest.mark.parametrize(
+    "mistake",
+    [
+        {"files": [None]},
+        {"files": ["no/such/folder"]},
+        {"reference": [None]},
+        {"options": {"repiar": True}},
+        {"limits": {"deny": ["tests"]}},
+    ],
+)
+def test_a_mistake_in_the_set_up_raises(mistake):
+    given = {"completions": [RIGHT], "files": [FILES], "reference": [RIGHT], **mistake}
+    with pytest.raises((TypeError, ValueError, OSError)):
+        rewards.applies(**given)
+        rewards.like_reference(**given)
+
+
+def test_lint_many_emits_marks_repeats_and_writes_a_page(tmp_path):
+    reports = hunkit.lint_many([RIGHT, [{"role": "assistant", "content": RIGHT}]], FILES, against=[RIGHT] * 2, emit="v4a", unique=True, html=tmp_path / "page")
+    first, second = map(hunkit.flat, reports)
+    assert (first["duplicate"], second["duplicate"], first["patch_id"]) == (False, True, second["patch_id"])
+    assert (first["applies"], first["effect"], first["similarity"]) == (True, "code", 1)
+    assert first["emitted"].startswith("*** Begin Patch")
+    assert "2 records" in (tmp_path / "page").read_text()

@@ -50,7 +50,7 @@ const OPTIONS: &[Row] = &[
     ("overwrite", |options| options.overwrite, PLANNING),
     ("unidiff_zero", |options| options.unidiff_zero, PLANNING),
     ("limits", |options| options.policy.has_limits(), PLANNING),
-    ("include` or `exclude", |options| !options.selection.is_empty(), REPORTING),
+    ("include`, `exclude` or `only", |options| !options.selection.is_empty(), REPORTING),
     ("strict", |options| options.strict, REPORTING),
     ("ignore", |options| !options.ignore.is_empty() && !options.repair, REPORTING),
     ("error", |options| !options.raise.is_empty(), REPORTING),

@@ -79,6 +79,17 @@ pub fn compare(
     pipeline::compare::compare(patch, reference, tree, &options.settings())
 }
 
+/// What `batch` says of one row.
+pub fn judge_row(
+    patch: &Patch<'_>,
+    reference: Option<&Patch<'_>>,
+    tree: Option<&dyn Tree>,
+    emit: Option<pipeline::row::Emit>,
+    options: &Options,
+) -> pipeline::row::Row {
+    pipeline::row::judge(patch, reference, tree, emit, &options.settings())
+}
+
 /// Counts a patch, and judges it by any policy. With a tree, the files are read where the patch alone does not tell the counts.
 pub fn stat(patch: &Patch<'_>, tree: Option<&dyn Tree>, options: &Options) -> Report {
     match options.admit(Job::Count, Some(patch), tree.is_some()) {

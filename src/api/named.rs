@@ -117,6 +117,12 @@ impl Options {
                     .map_err(bad)?;
                 }
             }
+            "only" => {
+                self.selection = optional(value, named)?.into_iter().fold(
+                    std::mem::take(&mut self.selection),
+                    crate::check::policy::Selection::only,
+                )
+            }
             "context" => self.context = size(value)?,
             "lossy" => self.lossy = typed(value)?,
             "unsafe_fixes" => self.unsafe_fixes = typed(value)?,

@@ -189,7 +189,6 @@ impl Options {
         convert::Settings {
             context: self.context,
             lossy: self.lossy,
-            has_ids: false,
             ignore: &self.ignore,
             dialect: self.dialect,
             limits: self.limits.capped(),

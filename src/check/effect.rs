@@ -35,14 +35,11 @@ impl<'p> Parsed<'p> {
     /// A hash of each definition's own tokens, without those of the definitions that it holds.
     fn fingerprints(self) -> HashMap<&'p str, u64> {
         let mut hashers = HashMap::default();
-        // Dedents after a definition's last line close what holds it too, so one counts only if code follows it.
-        let (mut owner, mut dedents) = ("", 0_usize);
         for (name, token) in self
             .0
             .tokens_by_definition()
             .filter(|(name, _)| !name.is_empty())
         {
-            dedents *= usize::from(std::mem::replace(&mut owner, name) == name);
             let hasher = hashers
                 .entry(name)
                 .or_insert_with(|| FixedState::default().build_hasher());
@@ -51,8 +48,7 @@ impl<'p> Parsed<'p> {
                     .text(self.1)
                     .fields()
                     .for_each(|word| word.hash(hasher)),
-                TokenKind::Dedent => dedents += 1,
-                _ => (std::mem::take(&mut dedents), token.text(self.1)).hash(hasher),
+                _ => token.text(self.1).hash(hasher),
             }
         }
         hashers

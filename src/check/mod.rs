@@ -4,6 +4,7 @@ pub(crate) mod content;
 pub(crate) mod dialects;
 #[cfg(feature = "syntax")]
 pub(crate) mod effect;
+pub(crate) mod likeness;
 pub(crate) mod policy;
 #[cfg(feature = "syntax")]
 pub(crate) mod syntax;

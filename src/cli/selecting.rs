@@ -1,4 +1,4 @@
-//! `--include` and `--exclude`. Their order matters, so they are read from the matches by hand.
+//! `--include`, `--exclude` and `--only`. The order of globs matters, so they are read from the matches by hand.
 
 use crate::{Options, Selection};
 use clap::error::ErrorKind;
@@ -31,6 +31,13 @@ impl clap::Args for Selecting {
                 ),
             )
             .arg(flag("exclude").help("Leave out the files that match"))
+            .arg(
+                flag("only")
+                    .action(ArgAction::Set)
+                    .value_name("PART")
+                    .value_parser(["tests", "source"])
+                    .help("Take only the tests, or only the rest"),
+            )
     }
 
     fn augment_args_for_update(command: Command) -> Command {
@@ -62,7 +69,10 @@ impl clap::FromArgMatches for Selecting {
             };
             selection = added.map_err(|error| Error::raw(ErrorKind::InvalidValue, error))?;
         }
-        Ok(Self(selection))
+        let part = matches
+            .get_one::<String>("only")
+            .and_then(|part| part.parse().ok());
+        Ok(Self(part.into_iter().fold(selection, Selection::only)))
     }
 
     fn update_from_arg_matches(&mut self, matches: &ArgMatches) -> Result<(), Error> {

@@ -29,8 +29,6 @@ pub(crate) struct Settings<'s> {
     pub limits: Limits,
     /// The doubts that the user accepts, and so will accept in the result too.
     pub ignore: &'s [Code],
-    /// Whether a diff gets `index` lines, which spare it the checks of its result.
-    pub has_ids: bool,
 }
 
 /// A patch that hunkit wrote.
@@ -90,7 +88,7 @@ pub(crate) fn write_outcome(
     problems: &mut Vec<Diagnostic>,
 ) -> Written {
     match to {
-        Format::Unified => to_unified(&outcome.changes, settings.context, settings.has_ids),
+        Format::Unified => to_unified(&outcome.changes, settings.context, outcome.needs_ids),
         Format::V4a | Format::Ops => to_v4a::write(outcome, to, settings, problems),
         Format::Blocks | Format::Edits => to_replacements::write(outcome, to, settings, problems),
     }

@@ -22,7 +22,7 @@ pub(crate) fn diff(
         .collect();
     let outcome = Outcome {
         intents: Vec::new(),
-        paths: Vec::new(),
+        paths: Vec::new(), needs_ids: true,
         changes,
         replacements,
         prunes_folders: false,
@@ -31,10 +31,7 @@ pub(crate) fn diff(
     let written = write_outcome(
         &outcome,
         to,
-        &Settings {
-            has_ids: true,
-            ..*settings
-        },
+        settings,
         &mut problems,
     );
     grading.grade(&mut problems);

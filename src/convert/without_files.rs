@@ -34,13 +34,12 @@ pub(crate) fn write(
                 .is_none()
         });
     }
-    let mut git_remark = None;
+    let mut unfit = Vec::new();
     let doubt = match to {
         Format::Unified => {
+            unfit.extend(files.iter().flat_map(unfit_for_git));
             files = one_hunk_each(files);
-            let doubt = for_unified(&mut files);
-            git_remark = files.iter().find_map(refused_by_git);
-            doubt
+            for_unified(&mut files)
         }
         Format::V4a | Format::Ops => {
             let had_blocks = files.iter().any(FilePatch::runs_hunks_in_order);
@@ -51,12 +50,12 @@ pub(crate) fn write(
         Format::Blocks | Format::Edits => for_replacements(&mut files, to, &mut lose),
     };
     problems.extend(doubt.map(|why| {
-        let remark = git_remark.map_or(String::new(), |remark| format!("; {remark}"));
         Diagnostic::new(
             Code::EstimatedLines,
-            format!("the files were not read, so {why}{remark}"),
+            format!("the files were not read, so {why}"),
         )
     }));
+    problems.append(&mut unfit);
     formats::write(&files, to)
 }
 
@@ -226,25 +225,61 @@ pub(crate) fn lost_in_writing(
     (!file.from().into_iter().chain([file.path()]).all(can_name)).then_some("this file name")
 }
 
-/// Why `git apply` may refuse a section whose file does hold its lines.
-fn refused_by_git(file: &FilePatch<'_>) -> Option<&'static str> {
-    let ends_in_change = |hunk: &Hunk<'_>| {
-        let is_last = |line: &Line<'_>| hunk.end_of_file || line.ending == Ending::None;
-        hunk.lines()
-            .last()
-            .is_some_and(|last| last.kind != LineKind::Context && !is_last(&last))
+/// Why `git apply` may refuse or misplace a hunk whose file does hold its lines.
+fn unfit_hunk(hunk: &Hunk<'_>) -> Option<&'static str> {
+    /// git gives this much, so less below a change means that the file ends there.
+    const USUAL_CONTEXT: usize = 3;
+    let is_context = |line: &Line<'_>| line.kind == LineKind::Context;
+    let last = hunk
+        .lines()
+        .last()
+        .filter(|_| hunk.added() + hunk.removed() > 0)?;
+    let above = hunk.lines().take_while(is_context).count();
+    let starts_file = above > 0 && hunk.stated().is_some_and(|stated| stated.old_start == 1);
+    let ends_file = hunk.end_of_file
+        || last.ending == Ending::None
+        || (hunk.has_true_header() && (above >= USUAL_CONTEXT || starts_file));
+    if !is_context(&last) {
+        (!ends_file)
+            .then_some("has no context below its change, which git takes only at the end of a file")
+    } else if hunk.has_true_header() {
+        None
+    } else if hunk.anchor_count() > 0 {
+        Some("is placed by an anchor, which git does not read")
+    } else {
+        hunk.end_of_file
+            .then_some("is placed by the end of the file, which git does not know")
+    }
+}
+
+fn unfit_for_git(file: &FilePatch<'_>) -> Vec<Diagnostic> {
+    let problem = |why: String| {
+        Diagnostic::new(Code::UnfitForGit, why)
+            .in_file(&file.path)
+            .help("convert the patch with its files")
     };
     if file.is_blind_delete() {
-        Some("`git apply` refuses a delete that does not list its file")
-    } else if matches!(file.operation, Operation::Add | Operation::Delete)
-        || !file.hunks.iter().any(ends_in_change)
-    {
-        None
-    } else {
-        Some(
-            "a hunk has no context below its change, which `git apply` takes only at the end of a file, or with `--unidiff-zero`",
-        )
+        return vec![
+            problem("git refuses a delete that does not list its file".into())
+                .at(file.span.clone()),
+        ];
     }
+    let hunks = file
+        .hunks
+        .iter()
+        .zip(1..)
+        .filter(|_| !matches!(file.operation, Operation::Add | Operation::Delete));
+    let unfit = hunks.filter_map(|(hunk, number)| {
+        let why = format!(
+            "git may refuse or misplace the hunk: it {}",
+            unfit_hunk(hunk)?
+        );
+        Some(Diagnostic {
+            hunk: Some(number),
+            ..problem(why).at(hunk.span())
+        })
+    });
+    unfit.collect()
 }
 
 /// git lets no two hunks of a section share a line. Where they may, the second begins a new section.

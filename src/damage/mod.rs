@@ -63,8 +63,7 @@ pub(crate) fn review<'h>(
         lines.extend(hunk.lines());
         let is_foreign = |text: &[u8]| !text.is_ascii() && text.is_utf8() && *is_legacy;
         let mut added = lines.iter().filter(|line| line.kind == LineKind::Added);
-        // A hunk with bytes that are not UTF-8 comes from a program, which knows what the file holds.
-        let foreign = (!hunk.body().is_ascii() && hunk.body().is_utf8())
+        let foreign = (!hunk.body().is_ascii())
             .then(|| added.find(|line| is_foreign(line.text)))
             .flatten();
         let may_hold_notice = notices::may_hold_one(hunk.body());

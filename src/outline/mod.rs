@@ -126,18 +126,24 @@ impl Outline {
     /// Each token, with the name of the innermost definition that holds it, or else an empty one.
     pub fn tokens_by_definition(&self) -> impl Iterator<Item = (&str, Token)> {
         let (mut waiting, mut open) = (self.definitions.iter().peekable(), Vec::new());
-        self.tokens.iter().map(move |&token| {
-            // An indent stands where the next definition begins, and the last line's end just after it ends.
+        let mut last_owner = "";
+        self.tokens.iter().filter_map(move |&token| {
             let at = token.range().start;
-            let at = match token.kind {
-                TokenKind::Newline | TokenKind::Indent | TokenKind::Dedent => at.saturating_sub(1),
-                TokenKind::Code | TokenKind::String | TokenKind::Comment => at,
-            };
             while let Some(next) = waiting.next_if(|next| next.range.start <= at) {
                 open.push(next);
             }
             while open.pop_if(|last| last.range.end <= at).is_some() {}
-            (open.last().map_or("", |last| &last.name), token)
+            let owner = open.last().map_or("", |last| &last.name);
+            match token.kind {
+                TokenKind::Newline | TokenKind::Indent => Some((last_owner, token)),
+                // Those after a definition's last line depend on what follows it, and are left out.
+                TokenKind::Dedent => (owner == last_owner).then_some((owner, token)),
+                TokenKind::Comment => Some((owner, token)),
+                TokenKind::Code | TokenKind::String => {
+                    last_owner = owner;
+                    Some((owner, token))
+                }
+            }
         })
     }
 

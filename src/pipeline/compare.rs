@@ -1,13 +1,13 @@
 //! How close a patch comes to a reference patch.
 
 use super::{Settings, assess, input};
-use crate::patch::{Hunk, LineKind, Patch};
-use crate::place::changed_lines;
-use crate::plan::Resolver;
-use crate::report::Grading;
-use crate::text::trim_end;
-use crate::tree::{File, Tree};
+use crate::check::likeness::Tokens;
+use crate::outline::Outlines;
+use crate::patch::Patch;
+use crate::plan::{Assessment, Outcome, Resolver};
+use crate::tree::Tree;
 use serde::Serialize;
+use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet};
 
 /// The result of [`compare`](crate::compare).
@@ -18,81 +18,86 @@ pub struct Comparison {
     pub same_result: Option<bool>,
     /// The files that both change, as a share of those that either does.
     pub files_overlap: f64,
-    /// Twice the added and removed lines that both have, as a share of those of the two together. Blank lines and
-    /// white space at the ends of lines do not count.
+    /// From 0 to 1: how alike the tokens are that each removes and adds, in order, in the same definitions.
     pub similarity: f64,
 }
 
 /// What a patch does, whatever its format.
-#[derive(Default)]
-struct Effect {
+struct Side<'s> {
+    patch: &'s Patch<'s>,
     /// If it applies.
-    result: Option<BTreeMap<Vec<u8>, Option<File>>>,
-    paths: BTreeSet<Vec<u8>>,
-    /// How often it adds or removes each line of each file.
-    lines: BTreeMap<(Vec<u8>, bool, Vec<u8>), usize>,
+    outcome: Option<&'s Outcome>,
+    /// Each changed file's old and new text if it applies.
+    texts: Vec<[Cow<'s, [u8]>; 2]>,
+    /// Each changed file's or else each section's path, and that of its source.
+    paths: Vec<(Vec<u8>, Option<Vec<u8>>)>,
 }
 
-impl Effect {
-    fn of(patch: &Patch<'_>, tree: Option<&dyn Tree>, settings: &Settings<'_>) -> Self {
-        let (patch, mut effect) = (&*input::prepared(patch, tree, settings), Self::default());
-        let assessed = assess(patch, tree, settings);
-        let is_in_doubt = assessed
-            .diagnostics
-            .iter()
-            .any(|problem| Grading::is_open_doubt(settings.grading, problem));
-        if let Some(outcome) = assessed.outcome.filter(|_| !is_in_doubt) {
-            for change in &outcome.changes {
-                effect.paths.extend(change.from().map(Vec::from));
-                effect.add(
-                    change.path(),
-                    &changed_lines(
-                        change.old_content().unwrap_or_default(),
-                        change.new_content().unwrap_or_default(),
-                    ),
-                );
-            }
-            effect.result = Some(
-                outcome
-                    .replacements
-                    .into_iter()
-                    .map(|each| {
-                        (
-                            each.path.to_vec(),
-                            each.after.map(|file| File::new(file.content(), file.mode)),
-                        )
-                    })
-                    .collect(),
-            );
-            return effect;
-        }
+impl<'s> Side<'s> {
+    fn of(
+        patch: &'s Patch<'s>,
+        assessed: &'s Assessment,
+        tree: Option<&dyn Tree>,
+        settings: &Settings<'_>,
+    ) -> Self {
+        let outcome = assessed.certain_outcome(settings.grading);
+        let changes = || outcome.iter().flat_map(|outcome| &outcome.changes);
         let mut resolver = Resolver::new(tree, settings.planning.virtual_root);
-        for file in &patch.files {
-            let [_, path] = resolver.spellings(&file.path);
-            effect
-                .paths
-                .extend(file.from().map(|from| resolver.spellings(from)[1].clone()));
-            effect.add(&path, &file.hunks);
+        let mut resolved = |path: &[u8]| resolver.spellings(path)[1].clone();
+        let paths = match outcome {
+            Some(_) => changes()
+                .map(|change| (change.path().into(), change.from().map(Vec::from)))
+                .collect(),
+            None => patch
+                .files
+                .iter()
+                .map(|file| (resolved(&file.path), file.from().map(&mut resolved)))
+                .collect(),
+        };
+        let texts = changes()
+            .map(|change| change.texts(settings.planning.encoding))
+            .collect();
+        Self {
+            patch,
+            outcome,
+            texts,
+            paths,
         }
-        effect
     }
 
-    fn add(&mut self, path: &[u8], hunks: &[Hunk<'_>]) {
-        self.paths.insert(path.into());
-        for line in hunks
+    fn all_paths(&self) -> BTreeSet<&[u8]> {
+        self.paths
             .iter()
-            .flat_map(Hunk::lines)
-            .filter(|line| line.kind != LineKind::Context && !trim_end(line.text).is_empty())
-        {
-            *self
-                .lines
-                .entry((
-                    path.into(),
-                    line.kind == LineKind::Added,
-                    trim_end(line.text).into(),
-                ))
-                .or_default() += 1;
+            .flat_map(|(path, from)| from.as_deref().into_iter().chain([&path[..]]))
+            .collect()
+    }
+
+    fn result(&self) -> Option<BTreeMap<&[u8], impl PartialEq>> {
+        let files = self.outcome?.replacements.iter();
+        Some(
+            files
+                .map(|each| {
+                    (
+                        &*each.path,
+                        each.after.as_ref().map(|file| (file.content(), file.mode)),
+                    )
+                })
+                .collect(),
+        )
+    }
+
+    fn tokens(&self, outlines: Option<&Outlines>, counts_comments: bool) -> Tokens<'_> {
+        let mut tokens = Tokens::new(counts_comments);
+        for (index, (path, _)) in self.paths.iter().enumerate() {
+            match self.texts.get(index) {
+                Some([old, new]) => tokens.add_file(path, [old, new], outlines),
+                None => self.patch.files[index]
+                    .hunks
+                    .iter()
+                    .for_each(|hunk| tokens.add_hunk(path, hunk)),
+            }
         }
+        tokens
     }
 }
 
@@ -102,29 +107,47 @@ pub(crate) fn compare(
     tree: Option<&dyn Tree>,
     settings: &Settings<'_>,
 ) -> Comparison {
-    let [ours, theirs] = [patch, reference].map(|patch| Effect::of(patch, tree, settings));
-    let share = |part: usize, whole: usize| part as f64 / whole.max(1) as f64;
-    let files_overlap = share(
-        ours.paths.intersection(&theirs.paths).count(),
-        ours.paths.union(&theirs.paths).count(),
+    let patch = &*input::prepared(patch, tree, settings);
+    with_assessed(
+        patch,
+        &assess(patch, tree, settings),
+        reference,
+        tree,
+        settings,
+    )
+}
+
+pub(super) fn with_assessed(
+    patch: &Patch<'_>,
+    assessed: &Assessment,
+    reference: &Patch<'_>,
+    tree: Option<&dyn Tree>,
+    settings: &Settings<'_>,
+) -> Comparison {
+    let reference = &*input::prepared(reference, tree, settings);
+    let mut of_reference = assess(reference, tree, settings);
+    // The reference is right by definition.
+    of_reference.diagnostics.retain(|problem| !problem.doubt);
+    let (ours, theirs) = (
+        Side::of(patch, assessed, tree, settings),
+        Side::of(reference, &of_reference, tree, settings),
     );
-    let common: usize = ours
-        .lines
-        .iter()
-        .map(|(line, &count)| count.min(*theirs.lines.get(line).unwrap_or(&0)))
-        .sum();
-    let all: usize = ours.lines.values().chain(theirs.lines.values()).sum();
+    let (own_paths, their_paths) = (ours.all_paths(), theirs.all_paths());
+    let files_overlap = own_paths.intersection(&their_paths).count() as f64
+        / own_paths.union(&their_paths).count().max(1) as f64;
+
+    let outlines = ours.outcome.and(theirs.outcome).map(|_| &assessed.outlines);
+    let code = theirs.tokens(outlines, false);
+    let likeness = if code.is_empty() {
+        ours.tokens(outlines, true)
+            .likeness(&theirs.tokens(outlines, true))
+    } else {
+        ours.tokens(outlines, false).likeness(&code)
+    };
     Comparison {
-        same_result: theirs
-            .result
-            .is_some()
-            .then(|| ours.result == theirs.result),
+        same_result: theirs.result().map(|result| ours.result() == Some(result)),
         files_overlap,
-        // Two renames change no line.
-        similarity: if all == 0 {
-            files_overlap
-        } else {
-            share(2 * common, all)
-        },
+        // Two renames change no token.
+        similarity: likeness.unwrap_or(files_overlap),
     }
 }

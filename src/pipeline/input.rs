@@ -103,6 +103,8 @@ pub(crate) fn prepared<'p, 'a>(
         Some((mut log, source)) => {
             Cow::Owned(replay(&mut log, source, tree, settings, false).patch)
         }
-        None => settings.selection.of(patch, settings.root(tree)),
+        None => settings
+            .selection
+            .of(patch, settings.root(tree), settings.policy),
     }
 }

@@ -9,6 +9,8 @@ pub(crate) mod batch;
 pub(crate) mod compare;
 mod fix;
 pub(crate) mod input;
+pub(crate) mod patch_id;
+pub(crate) mod row;
 pub(crate) mod series;
 
 pub(crate) use fix::fix;
@@ -133,8 +135,9 @@ pub(crate) fn convert(
         ),
         None => Vec::new(),
     };
-    problems
-        .retain(|problem| !(patch.origin.has_true_lines && problem.code == Code::EstimatedLines));
+    let is_about_estimates =
+        |problem: &Diagnostic| matches!(problem.code, Code::EstimatedLines | Code::UnfitForGit);
+    problems.retain(|problem| !(patch.origin.has_true_lines && is_about_estimates(problem)));
     Rewrite::unless_refused(
         text,
         patch.report(assessed.stats, assessed.diagnostics, settings.grading),
@@ -176,10 +179,19 @@ pub(crate) fn stat(patch: &Patch<'_>, tree: Option<&dyn Tree>, settings: &Settin
 
 pub(crate) fn lint(patch: &Patch<'_>, tree: Option<&dyn Tree>, settings: &Settings<'_>) -> Report {
     let patch = &*input::prepared(patch, tree, settings);
-    let mut assessed = assess(patch, tree, settings);
-    let found = content::check(patch, &assessed);
+    lint_assessed(patch, &mut assess(patch, tree, settings), tree, settings)
+}
+
+/// Takes the counts and diagnostics from `assessed`, and leaves its outcome.
+fn lint_assessed(
+    patch: &Patch<'_>,
+    assessed: &mut Assessment,
+    tree: Option<&dyn Tree>,
+    settings: &Settings<'_>,
+) -> Report {
+    let found = content::check(patch, assessed);
     assessed.diagnostics.extend(found);
-    check_syntax(patch, &mut assessed, settings, true);
+    check_syntax(patch, assessed, settings, true);
     #[cfg(feature = "syntax")]
     if let Some(outcome) = assessed.outcome.as_ref().filter(|_| settings.syntax) {
         crate::check::effect::add(
@@ -189,14 +201,12 @@ pub(crate) fn lint(patch: &Patch<'_>, tree: Option<&dyn Tree>, settings: &Settin
             settings.planning.encoding,
         );
     }
-    let Assessment {
-        stats,
-        mut diagnostics,
-        outcome,
-        is_unfinished,
-        ..
-    } = assessed;
-    if let (Some(tree), Some(outcome), Ok(bounds)) = (tree, &outcome, settings.bounds(tree)) {
+    let (stats, mut diagnostics) = (
+        std::mem::take(&mut assessed.stats),
+        std::mem::take(&mut assessed.diagnostics),
+    );
+    let (outcome, is_unfinished) = (assessed.outcome.as_ref(), assessed.is_unfinished);
+    if let (Some(tree), Some(outcome), Ok(bounds)) = (tree, outcome, settings.bounds(tree)) {
         let planning = plan::Settings {
             gate: bounds.gate(),
             ..settings.planning

@@ -87,6 +87,8 @@ pub(crate) struct Outcome {
     /// The path at which each section left its file, if it wrote one.
     #[cfg_attr(not(feature = "syntax"), expect(dead_code))]
     pub paths: Vec<Option<SharedPath>>,
+    /// Whether the result was spared its checks, so that a diff of it needs ids to be spared too.
+    pub needs_ids: bool,
     /// Git removes the folders that a patch empties; the V4A tools leave them.
     #[cfg_attr(target_family = "wasm", expect(dead_code))]
     pub prunes_folders: bool,
@@ -145,6 +147,15 @@ pub(crate) struct Assessment {
 }
 
 impl Assessment {
+    /// The outcome, unless a doubt stands.
+    pub fn certain_outcome(&self, grading: crate::report::Grading<'_>) -> Option<&Outcome> {
+        self.outcome.as_ref().filter(|_| {
+            !self
+                .diagnostics
+                .iter()
+                .any(|problem| grading.is_open_doubt(problem))
+        })
+    }
     pub fn before_planning(patch: &Patch<'_>) -> Self {
         Self {
             stats: count::file_stats(patch),

@@ -282,6 +282,9 @@ codes! {
     InvalidOption "invalid_option" Error "An option was given that the function cannot honour. Exit 2."
         "leave the option out of this call"
         "" "A patch is parsed with the default options, and planned with `reverse`.\n";
+    UnfitForGit "unfit_for_git" Warning "The files were not read, and `git apply` may refuse or misplace this hunk."
+        "convert the patch with its files"
+        "convert --to unified --no-files" edit!("@@\n one\n-same\n+2\n");
 }
 
 const EXAMPLE_FILES: &str = "f.txt holds the lines one, same, two, same; latin.txt is Latin-1 and begins with the line a; in a.py, f returns 1 and g returns 2";

@@ -1,7 +1,10 @@
 //! Hooks for this project's own bindings, tests, fuzzers and benchmarks. Not part of the API: anything here may change.
 
 pub use super::workload;
-pub use crate::api::{Job, pieces_after_diff, plan_and_save};
+pub use crate::api::{Job, judge_row, pieces_after_diff, plan_and_save};
+#[cfg(feature = "cli")]
+pub use crate::pipeline::batch::Summary;
+pub use crate::pipeline::row::{Emit, Row};
 pub use crate::text::scan::{by_kernel, every_kernel, kernel_name};
 pub use crate::tree::content::Part;
 

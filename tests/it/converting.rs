@@ -68,7 +68,7 @@ fn without_files_the_counts_are_right_and_git_can_place_the_hunks() {
             v4a("@@ def f():\n b\n-c\n+C\n+D\n d\n"),
         )
         .exits(0);
-    assert!(converted.stderr.starts_with("warning[estimated_lines]"));
+    assert!(converted.stderr.contains("warning[estimated_lines]"));
     assert!(
         converted
             .text()

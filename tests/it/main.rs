@@ -13,6 +13,7 @@ mod commands;
 #[cfg(unix)]
 mod converting;
 mod damage;
+mod data_sets;
 #[cfg(unix)]
 mod docs;
 mod doubts;

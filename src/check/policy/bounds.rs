@@ -23,7 +23,7 @@ impl<'b> Bounds<'b> {
         };
         Ok(Self {
             policy: policy.settled(root).map_err(bad_glob)?,
-            selection: selection.settled(root).map_err(bad_glob)?,
+            selection: selection.settled(root, policy).map_err(bad_glob)?,
         })
     }
 

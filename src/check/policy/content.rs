@@ -38,6 +38,9 @@ impl Policy {
         if self.max_files_changed.is_some() || self.max_lines_changed.is_some() {
             self.check_counts(patch, stats, outcome.as_ref(), diagnostics);
         }
+        if !self.allow_tests_edit {
+            diagnostics.extend(super::test_settings::check(patch, outcome.as_ref()));
+        }
         if !self.reads_added_lines() {
             return;
         }

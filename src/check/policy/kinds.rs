@@ -64,6 +64,24 @@ const TEST_FILES: &[&str] = &[
     "*.bats",
     "*.snap",
     "phpunit.xml*",
+    // These decide which tests run, or run before any.
+    "pytest.ini",
+    ".pytest.ini",
+    "pytest.toml",
+    ".pytest.toml",
+    "tox.ini",
+    "tox.toml",
+    "noxfile.py",
+    "sitecustomize.py",
+    "usercustomize.py",
+    "jest.config.*",
+    "jest.setup.*",
+    "vitest.config.*",
+    "playwright.config.*",
+    "cypress.config.*",
+    "karma.conf.*",
+    ".mocharc*",
+    ".rspec",
 ];
 
 /// Languages whose tests are named after their class, as in `ParserTest.java`.

@@ -5,11 +5,12 @@ mod content;
 mod glob;
 mod kinds;
 mod selection;
+mod test_settings;
 
 pub(crate) use bounds::Bounds;
 pub use glob::PolicyError;
 pub(crate) use glob::Root;
-pub use selection::Selection;
+pub use selection::{Part, Selection};
 
 use crate::plan::{Access, Gate};
 use crate::report::{Code, Diagnostic};

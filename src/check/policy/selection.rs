@@ -17,6 +17,30 @@ use std::borrow::Cow;
 #[derive(Clone, Debug, Default)]
 pub struct Selection {
     rules: Vec<Rule>,
+    part: Option<Part>,
+    /// What the policy adds to the tests.
+    test_globs: Vec<Glob>,
+}
+
+/// One of the two parts of a patch.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Part {
+    /// The files that a policy takes for tests.
+    Tests,
+    /// All others.
+    Source,
+}
+
+impl std::str::FromStr for Part {
+    type Err = crate::report::UnknownName;
+
+    fn from_str(name: &str) -> Result<Self, Self::Err> {
+        match name {
+            "tests" => Ok(Part::Tests),
+            "source" => Ok(Part::Source),
+            _ => Err(crate::report::UnknownName("tests or source")),
+        }
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -44,9 +68,28 @@ impl Selection {
         Ok(self)
     }
 
+    /// Keeps only the tests, or only the rest. A file that moves to or from the tests is among them.
+    pub fn only(self, part: Part) -> Self {
+        Self {
+            part: Some(part),
+            ..self
+        }
+    }
+
+    fn is_in_part<'p>(&self, mut paths: impl Iterator<Item = &'p [u8]>) -> bool {
+        let is_test =
+            |path| super::kinds::is_test(path) || super::matches_any(&self.test_globs, path);
+        self.part
+            .is_none_or(|part| paths.any(is_test) == (part == Part::Tests))
+    }
+
     /// Whether to keep this path, which is relative to the root. [`Options::selection`](crate::Options::selection)
     /// also judges absolute paths, and where links lead.
     pub fn keeps(&self, path: &[u8]) -> bool {
+        self.globs_keep(path) && self.is_in_part([path].into_iter())
+    }
+
+    fn globs_keep(&self, path: &[u8]) -> bool {
         self.verdict(path)
             .unwrap_or_else(|| !self.rules.iter().any(|rule| rule.keeps))
     }
@@ -60,7 +103,7 @@ impl Selection {
     }
 
     pub(crate) fn is_empty(&self) -> bool {
-        self.rules.is_empty()
+        self.rules.is_empty() && self.part.is_none()
     }
 
     pub(crate) fn excludes(&self, path: &[u8]) -> bool {
@@ -68,8 +111,15 @@ impl Selection {
     }
 
     /// This selection with its absolute globs read against `root`.
-    pub(crate) fn settled(&self, root: Root<'_>) -> Result<Cow<'_, Self>, PolicyError> {
+    pub(crate) fn settled(
+        &self,
+        root: Root<'_>,
+        policy: &super::Policy,
+    ) -> Result<Cow<'_, Self>, PolicyError> {
         let mut settled = Cow::Borrowed(self);
+        if self.part.is_some() {
+            settled.to_mut().test_globs = policy.settled(root)?.patterns().tests.clone();
+        }
         if self.rules.iter().any(|rule| rule.glob.is_absolute()) {
             settled
                 .to_mut()
@@ -81,10 +131,15 @@ impl Selection {
     }
 
     /// The sections that change no excluded file under any spelling, and that write to a file which is kept.
-    pub(crate) fn of<'p, 'a>(&self, patch: &'p Patch<'a>, root: Root<'_>) -> Cow<'p, Patch<'a>> {
+    pub(crate) fn of<'p, 'a>(
+        &self,
+        patch: &'p Patch<'a>,
+        root: Root<'_>,
+        policy: &super::Policy,
+    ) -> Cow<'p, Patch<'a>> {
         let mut patch = Cow::Borrowed(patch);
         // A bad glob is reported when the patch is planned.
-        if let Some(settled) = self.settled(root).ok().filter(|_| !self.is_empty()) {
+        if let Some(settled) = self.settled(root, policy).ok().filter(|_| !self.is_empty()) {
             let mut resolver = plan::Resolver::new(root.tree, root.virtual_root);
             patch.to_mut().retain_files(|file| {
                 let changed = plan::accesses(file).filter(|(_, access)| *access == Access::Write);
@@ -92,7 +147,15 @@ impl Selection {
                     .flat_map(|(name, _)| resolver.spellings(name))
                     .collect();
                 !spellings.iter().any(|path| settled.excludes(path))
-                    && spellings.last().is_some_and(|path| settled.keeps(path))
+                    && spellings
+                        .last()
+                        .is_some_and(|path| settled.globs_keep(path))
+                    && settled.is_in_part(
+                        spellings
+                            .iter()
+                            .map(|path| &path[..])
+                            .filter(|path| !path::is_absolute(path)),
+                    )
             });
         }
         patch

@@ -1,12 +1,15 @@
 //! `hunkit batch`: reads a round of lines while the last is linted on all cores, so memory stays constant.
 
 mod input;
+mod join;
 mod rounds;
 
 use super::Exit;
 use super::flags::{Limiting, Reading};
 use super::io::{self, Trouble};
-use crate::pipeline::batch::{self, Emit, Judge, Results, Select, Summary};
+use super::selecting::Selecting;
+use crate::pipeline::batch::{self, Judge, Results, Select, Summary};
+use crate::pipeline::patch_id::PatchId;
 use crate::text::plural;
 use crate::{Options, Repositories, Tree};
 use input::Input;
@@ -51,9 +54,18 @@ pub(super) struct Args {
     )]
     keep: Vec<String>,
     /// Write the input's rows that pass, or those that fail, in place of reports
-    #[arg(long, value_name = "ROWS", conflicts_with_all = ["keep", "emit"])]
+    #[arg(long, value_name = "ROWS", conflicts_with = "keep")]
     select: Option<Select>,
-    /// Add the patch, repaired or converted, to each report
+    /// Fill each row's missing fields from the row of this file that has the same id
+    #[arg(long, value_name = "FILE", conflicts_with = "session")]
+    join: Option<PathBuf>,
+    /// Write only the first row of each `patch_id`
+    #[arg(long, conflicts_with = "session")]
+    unique: bool,
+    /// Also write a page with shares, codes and sample rows
+    #[arg(long, value_name = "FILE")]
+    html: Option<PathBuf>,
+    /// Add the patch, repaired or converted, to each report; with `--select`, put it in the row
     #[arg(long, value_name = "FORM", value_parser = ["fixed", "unified", "v4a", "ops", "blocks", "edits"])]
     emit: Option<String>,
     /// With `--emit fixed`, also make guesses, such as a missing `+`
@@ -74,17 +86,32 @@ pub(super) struct Args {
     #[command(flatten)]
     limiting: Limiting,
     #[command(flatten)]
+    selecting: Selecting,
+    #[command(flatten)]
     reading: Reading,
 }
 
 type Root<'r> = Option<&'r (dyn Tree + Sync)>;
 
 pub(super) fn run(args: &Args) -> Exit {
-    let options = Options {
+    let mut options = Options {
         unsafe_fixes: args.unsafe_fixes,
         lossy: args.lossy,
-        ..args.limiting.options(&args.reading)?
+        ..args
+            .selecting
+            .options(args.limiting.options(&args.reading)?)
     };
+    // A row that is written has no report to carry the warning.
+    options
+        .raise
+        .extend(args.select.map(|_| crate::Code::UnfitForGit));
+    let longest = options.limits.patch_bytes + options.limits.file_bytes;
+    let join = args
+        .join
+        .as_deref()
+        .map(|path| join::Join::read(path, longest))
+        .transpose()?;
+    let fill = join.as_ref().map(|join| |line: &[u8]| join.fill(line));
     let root = args
         .root
         .as_deref()
@@ -102,12 +129,12 @@ pub(super) fn run(args: &Args) -> Exit {
         against: args.against.as_deref(),
         keep: &keep,
         repositories: args.repos.as_deref().map(|folder| (&repositories, folder)),
-        emit: args
-            .emit
-            .as_ref()
-            .map(|form| form.parse().map_or(Emit::Fixed, Emit::Converted)),
+        emit: args.emit.as_ref().and_then(|form| form.parse().ok()),
         select: args.select,
+        keeps_samples: args.html.is_some(),
+        join: fill.as_ref().map(|fill| fill as _),
     };
+    args.check_page()?;
     let file = io::open(args.input.as_deref())?;
     let size = file
         .metadata()
@@ -123,6 +150,11 @@ pub(super) fn run(args: &Args) -> Exit {
         },
     );
     let summary = match input::open(Box::new(bar.wrap_read(file)), judge.field)? {
+        (_, Some(_)) if args.unique || join.is_some() => {
+            return Err(Trouble(
+                "`--join` and `--unique` need rows, and the input is an agent's log".into(),
+            ));
+        }
         (log, Some(source)) => whole_log(
             &judge,
             log,
@@ -135,7 +167,7 @@ pub(super) fn run(args: &Args) -> Exit {
                 "`--session` needs the log of an agent that hunkit knows".into(),
             ));
         }
-        (lines, None) => in_rounds(&judge, lines, root.as_deref(), args.jobs, &bar)?,
+        (lines, None) => in_rounds(&judge, lines, root.as_deref(), args, &bar)?,
     };
     bar.finish_and_clear();
     let Some(summary) = summary else { return Ok(0) };
@@ -150,6 +182,9 @@ pub(super) fn run(args: &Args) -> Exit {
     if let Some(warning) = summary.warning() {
         io::eprint(&format!("hunkit: warning: {warning}\n"));
     }
+    if let Some(path) = &args.html {
+        std::fs::write(path, summary.page()).map_err(Trouble::about(path.display()))?;
+    }
     if args.summary {
         io::eprint(&summary.to_string());
     }
@@ -157,6 +192,23 @@ pub(super) fn run(args: &Args) -> Exit {
 }
 
 impl Args {
+    /// The page is written last, so a bad path is found out first.
+    fn check_page(&self) -> Result<(), Trouble> {
+        let Some(page) = &self.html else {
+            return Ok(());
+        };
+        let mut inputs = [&self.input, &self.join, &self.limiting.policy]
+            .into_iter()
+            .flatten();
+        if inputs.any(|input| same_file::is_same_file(input, page).unwrap_or(false)) {
+            return Err(Trouble("`--html` names one of the inputs".into()));
+        }
+        let opened = std::fs::File::options()
+            .append(true)
+            .create(true)
+            .open(page);
+        opened.map(drop).map_err(Trouble::about(page.display()))
+    }
     fn kept_fields(&self) -> Result<Vec<String>, Trouble> {
         let is_taken = |key: &&String| {
             batch::OWN_KEYS.contains(&key.as_str()) || (*key == "patch" && self.emit.is_some())
@@ -195,7 +247,9 @@ fn whole_log(
             "the session is larger than the limit of {limit} bytes; raise `--max-patch-bytes`"
         )));
     }
-    let Results { output, summary } = batch::judge_log(judge, &log, source, root, is_in_turn);
+    let Results {
+        output, summary, ..
+    } = batch::judge_log(judge, &log, source, root, is_in_turn);
     Ok(io::print_while_read(&io::for_terminal(output))?.then_some(summary))
 }
 
@@ -204,11 +258,11 @@ fn in_rounds(
     judge: &Judge<'_>,
     lines: Input,
     root: Root<'_>,
-    jobs: Option<u16>,
+    args: &Args,
     bar: &indicatif::ProgressBar,
 ) -> Result<Option<Summary>, Trouble> {
     let pool = rayon::ThreadPoolBuilder::new()
-        .num_threads(jobs.map_or(0, usize::from))
+        .num_threads(args.jobs.map_or(0, usize::from))
         .build();
     let pool = pool.map_err(Trouble::about("cannot start threads"))?;
     let mut reader = Reader::new(lines, judge.longest_record());
@@ -228,6 +282,7 @@ fn in_rounds(
         root,
         lines_before: 0,
         summary: Summary::default(),
+        seen: args.unique.then(Default::default),
         writer: sender,
     };
     let mut filled = Ok(());
@@ -253,6 +308,8 @@ struct Judging<'j> {
     root: Root<'j>,
     lines_before: usize,
     summary: Summary,
+    /// With `--unique`, the ids of the rows that were written.
+    seen: Option<foldhash::HashSet<PatchId>>,
     writer: SyncSender<Vec<Vec<u8>>>,
 }
 
@@ -273,7 +330,7 @@ impl Judging<'_> {
                     &mut results,
                 );
             }
-            (results.output, results.summary)
+            results
         };
         let mut lines = bstr::ByteSlice::lines(bytes);
         loop {
@@ -284,11 +341,24 @@ impl Judging<'_> {
                 return true;
             }
             self.lines_before += part.len();
-            let (outputs, summaries): (Vec<_>, Vec<_>) =
-                part.par_chunks(LINES_PER_TASK).map(task).unzip();
-            summaries
-                .into_iter()
-                .for_each(|part| self.summary.merge(part));
+            // To be left out, a row needs results of its own.
+            let size = if self.seen.is_some() {
+                1
+            } else {
+                LINES_PER_TASK
+            };
+            let mut outputs = Vec::new();
+            for results in part.par_chunks(size).map(task).collect::<Vec<_>>() {
+                if self
+                    .seen
+                    .as_mut()
+                    .zip(results.patch_id)
+                    .is_none_or(|(seen, id)| seen.insert(id))
+                {
+                    outputs.push(results.output);
+                    self.summary.merge(results.summary);
+                }
+            }
             if self.writer.send(outputs).is_err() {
                 return false;
             }

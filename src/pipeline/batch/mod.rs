@@ -1,18 +1,22 @@
 //! Judging the records of a data set or a log, a line at a time.
 
+mod page;
 mod record;
+mod rewrite;
 mod session;
 mod summary;
 
 pub(crate) use session::judge_log;
-pub(crate) use summary::Summary;
+pub use summary::Summary;
 
 use super::Settings;
-use super::compare::{Comparison, compare};
+use super::compare::Comparison;
+use super::patch_id::PatchId;
+use super::row::{self, Emit, Row};
 use crate::check::policy::{Policy, PolicyFile};
-use crate::patch::{Patch, Text};
+use crate::patch::Text;
 use crate::reply;
-use crate::report::{Code, Diagnostic, Format, Report};
+use crate::report::{Code, Diagnostic, Report};
 use crate::text::without_bom;
 use crate::tree::{MemoryTree, Repositories, Tree};
 use record::{Record, Wanted, invalid};
@@ -23,8 +27,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 /// The keys of a verdict, which no kept field may take.
-pub(crate) const OWN_KEYS: [&str; 10] = [
+pub(crate) const OWN_KEYS: [&str; 11] = [
     "line",
+    "patch_id",
     "ok",
     "format",
     "files",
@@ -35,13 +40,6 @@ pub(crate) const OWN_KEYS: [&str; 10] = [
     "skipped",
     "against",
 ];
-
-/// The form in which a report carries its patch.
-#[derive(Clone, Copy)]
-pub(crate) enum Emit {
-    Fixed,
-    Converted(Format),
-}
 
 /// Which of the input's own rows to write, in place of reports.
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
@@ -61,6 +59,7 @@ struct Verdict<'a> {
     feedback: String,
     /// `None` without files to apply it to.
     applies: Option<bool>,
+    patch_id: Option<PatchId>,
     #[serde(skip_serializing_if = "Option::is_none")]
     against: Option<Comparison>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -69,14 +68,7 @@ struct Verdict<'a> {
     kept: BTreeMap<&'a str, Option<&'a RawValue>>,
 }
 
-struct Judged {
-    report: Report,
-    against: Option<Comparison>,
-    is_valid: bool,
-    emitted: Option<Vec<u8>>,
-}
-
-type Usable<T> = Result<T, Box<Diagnostic>>;
+pub(crate) type Usable<T> = Result<T, Box<Diagnostic>>;
 
 #[derive(Clone, Copy)]
 pub(crate) struct Judge<'j> {
@@ -90,6 +82,10 @@ pub(crate) struct Judge<'j> {
     pub repositories: Option<(&'j Repositories, &'j Path)>,
     pub emit: Option<Emit>,
     pub select: Option<Select>,
+    /// Whether the summary keeps some rows, to show them on a page.
+    pub keeps_samples: bool,
+    /// Gives a line with the fields that it lacks.
+    pub join: Option<&'j (dyn Fn(&[u8]) -> Usable<Vec<u8>> + Sync)>,
 }
 
 /// Where the results of some lines go.
@@ -97,6 +93,8 @@ pub(crate) struct Judge<'j> {
 pub(crate) struct Results {
     pub output: Vec<u8>,
     pub summary: Summary,
+    /// That of the last row which was written.
+    pub patch_id: Option<PatchId>,
 }
 
 /// The id of the call that a record is, if it holds an edit. `Some(None)` if that has no id.
@@ -156,19 +154,36 @@ impl Judge<'_> {
         if line.trim_ascii().is_empty() {
             return;
         }
-        let (mut record, judged) = match self.read(line) {
-            Ok(mut record) => {
-                self.note_fields(line, &record, &mut results.summary.fields);
-                let Some(reply) = self.reply(line, &mut record) else {
-                    return results.output.extend(self.skipped(number).output);
-                };
-                let judged =
-                    reply.and_then(|reply| self.judge(reply.as_bytes(), line, &record, root));
-                (record, judged)
+        let joined = self.join.map(|join| join(line)).transpose();
+        let line = joined
+            .as_ref()
+            .ok()
+            .and_then(Option::as_deref)
+            .unwrap_or(line);
+        let mut record = match self.read(line) {
+            Ok(record) => record,
+            Err(problem) => {
+                return self.write(
+                    number,
+                    line,
+                    b"",
+                    &mut Record::default(),
+                    Err(problem),
+                    results,
+                );
             }
-            Err(problem) => (Record::default(), Err(problem)),
         };
-        self.write(number, line, &mut record, judged, results);
+        self.note_fields(line, &record, &mut results.summary.fields);
+        let Some(reply) = self.reply(line, &mut record) else {
+            return results.output.extend(self.skipped(number).output);
+        };
+        let text = reply.as_ref().map_or(&b""[..], String::as_bytes);
+        let problem = joined.as_ref().err().or(reply.as_ref().err());
+        let judged = problem.map_or_else(
+            || self.judge(text, line, &record, root),
+            |problem| Err(problem.clone()),
+        );
+        self.write(number, line, text, &mut record, judged, results);
     }
 
     /// The fields that flags name, each with its flag.
@@ -215,39 +230,37 @@ impl Judge<'_> {
         &self,
         number: usize,
         line: &[u8],
+        reply: &[u8],
         record: &mut Record<'_>,
-        judged: Usable<Judged>,
+        judged: Usable<Row>,
         results: &mut Results,
     ) {
         let is_usable = judged.is_ok();
-        let Judged {
+        let row = judged.unwrap_or_else(|problem| Row::of_failure(*problem));
+        let id = record.call_id.as_deref().or(record.id);
+        results.summary.add(number, &row, is_usable);
+        if self.keeps_samples {
+            results
+                .summary
+                .offer_sample(number, id.map_or("", RawValue::get), reply, &row);
+        }
+        let Row {
             mut report,
             against,
-            is_valid,
+            patch_id,
             emitted,
-        } = judged.unwrap_or_else(|problem| {
-            results.summary.add_unusable(number, &problem.message);
-            Judged {
-                report: Report::of_failure(*problem),
-                against: None,
-                is_valid: false,
-                emitted: None,
-            }
-        });
-        let applies = report.applies.take();
-        match report
-            .diagnostics
-            .iter()
-            .find(|problem| problem.code.is_environmental())
-        {
-            _ if !is_usable => {}
-            Some(problem) => results.summary.add_unusable(number, &problem.message),
-            None => results.summary.add(&report, is_valid, applies, against),
-        }
-        match self.select {
-            Some(select) if (select == Select::Ok) != report.ok => {}
-            Some(_) => results.output.extend([line, b"\n"].concat()),
-            None => {
+            ..
+        } = row;
+        let (applies, written) = (report.applies.take(), results.output.len());
+        match (self.select, &emitted) {
+            (Some(select), _) if (select == Select::Ok) != report.ok => {}
+            // git refuses an empty patch.
+            (Some(_), Some(text)) if text.is_empty() => {}
+            (Some(_), Some(text)) => results
+                .output
+                .extend(rewrite::with_patch(line, self.field, text)),
+            (Some(_), None) => results.output.extend([line, b"\n"].concat()),
+            (None, _) => {
                 let kept = self
                     .keep
                     .iter()
@@ -255,7 +268,8 @@ impl Judge<'_> {
                     .collect();
                 let verdict = Verdict {
                     line: number,
-                    id: record.call_id.as_deref().or(record.id),
+                    id,
+                    patch_id,
                     report: &report,
                     feedback: report.to_string(),
                     applies,
@@ -267,6 +281,7 @@ impl Judge<'_> {
                 results.output.push(b'\n');
             }
         }
+        results.patch_id = patch_id.filter(|_| results.output.len() > written);
     }
 
     fn read<'a>(&self, line: &'a [u8]) -> Usable<Record<'a>> {
@@ -353,7 +368,7 @@ impl Judge<'_> {
         line: &[u8],
         record: &Record<'_>,
         root: Option<&dyn Tree>,
-    ) -> Usable<Judged> {
+    ) -> Usable<Row> {
         let policy = self.policy_with(record.constraints)?;
         let base = record
             .base_files
@@ -379,48 +394,25 @@ impl Judge<'_> {
             },
             ..settings
         };
-        let against = reference.map(|text| {
-            compare(
-                &patch,
-                &super::input::read(text.as_bytes(), &any_format),
-                tree,
-                &settings,
-            )
-        });
-        Ok(Judged {
-            against,
-            ..self.patch(&patch, tree, &settings)
-        })
-    }
-
-    fn patch(&self, patch: &Patch<'_>, tree: Option<&dyn Tree>, settings: &Settings<'_>) -> Judged {
-        let mut report = super::lint(patch, tree, settings);
-        let rewrite = self.emit.map(|emit| match emit {
-            Emit::Fixed => super::fix(patch, tree, settings),
-            Emit::Converted(format) => super::convert(patch, tree, format, settings),
-        });
-        if let Some(rewrite) = &rewrite {
-            let is_about_rewriting = |problem: &&Diagnostic| {
-                matches!(
-                    problem.code,
-                    Code::Unrepresentable | Code::EstimatedLines | Code::GuessedFix
-                )
-            };
-            let own = rewrite
-                .as_ref()
-                .map_or_else(|refusal| refusal.report(), |rewrite| &rewrite.report);
-            report = own
-                .diagnostics
-                .iter()
-                .filter(is_about_rewriting)
-                .cloned()
-                .fold(report, Report::with);
+        let reference = reference
+            .as_ref()
+            .map(|text| super::input::read(text.as_bytes(), &any_format));
+        if let Some(problem) = reference
+            .iter()
+            .flat_map(|reference| &reference.diagnostics)
+            .find(|problem| problem.is_error())
+        {
+            let why = format!("the reference patch cannot be read: {}", problem.message);
+            return Err(Diagnostic::new(Code::NoPatch, why)
+                .help("correct the reference")
+                .into());
         }
-        Judged {
-            report,
-            against: None,
-            is_valid: patch.is_valid(),
-            emitted: rewrite.and_then(|rewrite| Some(rewrite.ok()?.text)),
-        }
+        Ok(row::judge(
+            &patch,
+            reference.as_ref(),
+            tree,
+            self.emit,
+            &settings,
+        ))
     }
 }

@@ -3,7 +3,7 @@
 use super::record::Record;
 use super::{Judge, Results};
 use crate::logs::{Seen, Source};
-use crate::pipeline::input;
+use crate::pipeline::{input, row};
 use crate::tree::Tree;
 use bstr::ByteSlice;
 use std::cell::RefCell;
@@ -34,15 +34,18 @@ pub(crate) fn judge_log(
             call_id: serde_json::value::to_raw_value(id).ok(),
             ..Record::default()
         };
-        let judged = judge.patch(
+        let judged = row::judge(
             patch,
+            None,
             if is_in_turn { Some(files) } else { root },
+            judge.emit,
             &judge.settings,
         );
         let line = lines.get(entry - 1).copied().unwrap_or_default();
         judge.write(
             entry,
             line,
+            patch.source(),
             &mut record,
             Ok(judged),
             by_entry.borrow_mut().entry(entry).or_default(),

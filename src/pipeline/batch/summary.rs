@@ -1,12 +1,37 @@
 //! The tally behind `batch --summary`.
 
 use crate::pipeline::compare::Comparison;
-use crate::report::{Code, Report};
+use crate::pipeline::row::Row;
+use crate::report::Code;
+use bstr::ByteSlice;
+use std::collections::BTreeMap;
 use std::fmt;
 
 const BAR_WIDTH: usize = 30;
 
-pub(crate) struct Summary {
+const SAMPLES_PER_CODE: usize = 3;
+
+/// A row to show, cut short.
+pub(super) struct Sample {
+    pub line: usize,
+    pub id: String,
+    pub text: String,
+    pub feedback: String,
+}
+
+fn cut(text: &[u8]) -> String {
+    const MOST_BYTES: usize = 4000;
+    let rest = if text.len() > MOST_BYTES { "\n…" } else { "" };
+    text[..text.len().min(MOST_BYTES)]
+        .to_str_lossy()
+        .into_owned()
+        + rest
+}
+
+/// Shares and codes of many rows, in constant memory.
+pub struct Summary {
+    /// By the name of a code. The rows that pass are under `None`.
+    pub(super) samples: BTreeMap<Option<&'static str>, Vec<Sample>>,
     /// Those that were judged.
     pub records: usize,
     /// Those that could not be, and are in no share.
@@ -31,6 +56,7 @@ pub(crate) struct Summary {
 impl Default for Summary {
     fn default() -> Self {
         Self {
+            samples: BTreeMap::new(),
             records: 0,
             unusable: 0,
             first_unusable: None,
@@ -48,13 +74,17 @@ impl Default for Summary {
 }
 
 impl Summary {
-    pub fn add(
-        &mut self,
-        report: &Report,
-        is_valid: bool,
-        applies: Option<bool>,
-        against: Option<Comparison>,
-    ) {
+    /// Counts the row at this line of the input.
+    pub fn add(&mut self, line: usize, row: &Row, is_usable: bool) {
+        let (report, is_valid, applies, against) =
+            (&row.report, row.is_valid, row.report.applies, row.against);
+        if let Some(problem) = report
+            .diagnostics
+            .iter()
+            .find(|problem| !is_usable || problem.code.is_environmental())
+        {
+            return self.add_unusable(line, &problem.message);
+        }
         if let Some(Comparison {
             same_result,
             similarity,
@@ -86,12 +116,48 @@ impl Summary {
         }
     }
 
+    /// Keeps the row to show on the page, if it is among the first of its kind.
+    pub fn offer_sample(&mut self, line: usize, id: &str, reply: &[u8], row: &Row) {
+        let codes = row
+            .report
+            .diagnostics
+            .iter()
+            .map(|problem| Some(problem.code.name()));
+        for kind in codes.chain(row.report.ok.then_some(None)) {
+            let samples = self.samples.entry(kind).or_default();
+            if samples.len() < SAMPLES_PER_CODE
+                && samples.last().is_none_or(|last| last.line != line)
+            {
+                let own = row
+                    .report
+                    .diagnostics
+                    .iter()
+                    .filter(|problem| Some(problem.code.name()) == kind)
+                    .take(SAMPLES_PER_CODE);
+                let feedback = String::from_iter(own.map(|problem| format!("{problem}\n")));
+                let text = row
+                    .emitted
+                    .as_deref()
+                    .filter(|_| kind.is_none())
+                    .unwrap_or(reply);
+                samples.push(Sample {
+                    line,
+                    id: cut(id.trim_matches('"').as_bytes()),
+                    text: cut(text),
+                    feedback: cut(feedback.as_bytes()),
+                });
+            }
+        }
+    }
+
+    /// Counts a row that could not be judged.
     pub fn add_unusable(&mut self, line: usize, why: &str) {
         self.unusable += 1;
         self.first_unusable
             .get_or_insert_with(|| (line, why.into()));
     }
 
+    /// Whether there was no row.
     pub fn is_empty(&self) -> bool {
         self.records + self.unusable == 0
     }
@@ -109,7 +175,42 @@ impl Summary {
         ))
     }
 
+    /// Each share's name, count and total.
+    pub(super) fn shares(&self) -> impl Iterator<Item = (&'static str, usize, usize)> {
+        let shares = [
+            ("valid", self.valid, self.records),
+            ("apply", self.applying, self.with_files),
+            ("pass the limits", self.within_limits, self.records),
+            ("ok", self.ok, self.records),
+        ];
+        shares.into_iter().chain((self.compared.0 > 0).then_some((
+            "same result",
+            self.same.1,
+            self.same.0,
+        )))
+    }
+
+    pub(super) fn mean_similarity(&self) -> Option<f64> {
+        (self.compared.0 > 0).then(|| self.compared.1 / self.compared.0 as f64)
+    }
+
+    /// The commonest first.
+    pub(super) fn codes_by_count(&self) -> Vec<(&'static Code, usize)> {
+        let mut codes: Vec<_> = Code::ALL
+            .iter()
+            .zip(self.codes)
+            .filter(|(_, count)| *count > 0)
+            .collect();
+        codes.sort_by_key(|(_, count)| std::cmp::Reverse(*count));
+        codes
+    }
+
+    /// Adds the rows that follow these.
     pub fn merge(&mut self, other: Summary) {
+        for (kind, later) in other.samples {
+            let samples = self.samples.entry(kind).or_default();
+            samples.extend(later.into_iter().take(SAMPLES_PER_CODE - samples.len()));
+        }
         self.unusable += other.unusable;
         self.first_unusable = self.first_unusable.take().or(other.first_unusable);
         self.records += other.records;
@@ -133,18 +234,11 @@ impl Summary {
 
 impl fmt::Display for Summary {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let shares = [
-            ("valid", self.valid, self.records),
-            ("apply", self.applying, self.with_files),
-            ("pass the limits", self.within_limits, self.records),
-            ("ok", self.ok, self.records),
-        ];
         writeln!(out, "{}", crate::text::plural(self.records, "record"))?;
         if self.unusable > 0 {
             writeln!(out, "  and {} that could not be judged", self.unusable)?;
         }
-        let same = (self.compared.0 > 0).then_some(("same result", self.same.1, self.same.0));
-        for (name, count, total) in shares.into_iter().chain(same) {
+        for (name, count, total) in self.shares() {
             match total {
                 0 => writeln!(out, "  {name:<16}     -  (nothing to check against)")?,
                 _ => writeln!(
@@ -154,19 +248,10 @@ impl fmt::Display for Summary {
                 )?,
             }
         }
-        if self.compared.0 > 0 {
-            writeln!(
-                out,
-                "  mean similarity  {:.3}",
-                self.compared.1 / self.compared.0 as f64
-            )?;
+        if let Some(mean) = self.mean_similarity() {
+            writeln!(out, "  mean similarity  {mean:.3}")?;
         }
-        let mut codes: Vec<_> = Code::ALL
-            .iter()
-            .zip(self.codes)
-            .filter(|(_, count)| *count > 0)
-            .collect();
-        codes.sort_by_key(|(_, count)| std::cmp::Reverse(*count));
+        let codes = self.codes_by_count();
         for (code, count) in &codes {
             writeln!(
                 out,

@@ -74,6 +74,7 @@ pub(super) struct Planner<'r> {
     /// The paths of the sections that put a note in the place of lines.
     with_notes: HashSet<Vec<u8>>,
     outlines: Outlines,
+    needs_ids: std::cell::Cell<bool>,
     is_over_budget: bool,
     is_unfinished: bool,
 }
@@ -106,7 +107,7 @@ impl<'r> Planner<'r> {
             misfits,
             updates: Vec::new(),
             with_notes: HashSet::default(),
-            outlines: Outlines::default(),
+            outlines: Outlines::default(), needs_ids: (patch.reversed || patch.origin.parsed_with.0.reverse).into(),
             is_over_budget: false,
             is_unfinished: false,
         }
@@ -234,8 +235,7 @@ impl<'r> Planner<'r> {
             *outcome = Some(Outcome {
                 changes,
                 replacements,
-                paths,
-                prunes_folders,
+                paths, needs_ids: self.needs_ids.get(), prunes_folders,
                 intents,
             });
         }

@@ -34,6 +34,13 @@ impl Planner<'_> {
             && !self.patch.is_from_a_program(file)
     }
 
+    /// Asked only of a result that is in doubt.
+    fn is_proven(&self, file: &FilePatch<'_>, new: &[u8]) -> bool {
+        let is_proven = binary::proves_result(file, new);
+        self.needs_ids.update(|needs| needs || is_proven);
+        is_proven
+    }
+
     /// The problems with the words of one section's hunks, and whether one of them has a note in the place of lines.
     pub(super) fn review<'h>(
         &self,
@@ -47,7 +54,9 @@ impl Planner<'_> {
         target.whole =
             (self.outlines.parsed_bytes() < MOST_PARSED_BYTES).then_some((new, &self.outlines));
         let has_note = self.is_checked(file) && damage::review(&target, hunks, &mut found);
-        if !found.is_empty() && binary::proves_result(file, new) {
+        // A patch with bytes that are not UTF-8 comes from a program, which knows what the file holds.
+        found.retain(|problem| problem.code != Code::InvalidEncoding || !file.semantics.is_exact || !super::versions::quotes_bytes(file));
+        if !found.is_empty() && self.is_proven(file, new) {
             found.clear();
         }
         found
@@ -101,7 +110,7 @@ impl Planner<'_> {
             };
             if let Some(mut problem) = found
                 .flatten()
-                .filter(|problem| !is_repeated(problem) && !binary::proves_result(file, new))
+                .filter(|problem| !is_repeated(problem) && !self.is_proven(file, new))
             {
                 if self
                     .patch

@@ -31,7 +31,7 @@ fn bad_encoding(why: String) -> Box<Diagnostic> {
 }
 
 /// Whether a section quotes its file's own bytes, as git does in a binary patch or a diff of Shift-JIS.
-fn quotes_bytes(file: &FilePatch<'_>) -> bool {
+pub(super) fn quotes_bytes(file: &FilePatch<'_>) -> bool {
     file.binary.is_some()
         || file
             .hunks
