@@ -22,18 +22,14 @@ pub(crate) fn diff(
         .collect();
     let outcome = Outcome {
         intents: Vec::new(),
-        paths: Vec::new(), needs_ids: true,
+        paths: Vec::new(),
+        needs_ids: true,
         changes,
         replacements,
         prunes_folders: false,
     };
     let mut problems = Vec::new();
-    let written = write_outcome(
-        &outcome,
-        to,
-        settings,
-        &mut problems,
-    );
+    let written = write_outcome(&outcome, to, settings, &mut problems);
     grading.grade(&mut problems);
     let paths: HashSet<_> = written.stats.iter().map(|stat| &stat.path).collect();
     let totals = Totals::of(paths.len(), &written.stats);

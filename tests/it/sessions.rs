@@ -143,7 +143,7 @@ fn git_takes_a_conversion_without_files_or_the_warning_says_why_not() {
         let converted = folder
             .run("hunkit convert --to unified --no-files", v4a(hunks))
             .exits(0);
-        assert_eq!(converted.stderr.contains("`git apply`"), !is_taken);
+        assert_eq!(converted.stderr.contains("unfit_for_git"), !is_taken);
         assert_eq!(
             folder.run("git apply", &converted.stdout).code == 0,
             is_taken,

@@ -107,7 +107,8 @@ impl<'r> Planner<'r> {
             misfits,
             updates: Vec::new(),
             with_notes: HashSet::default(),
-            outlines: Outlines::default(), needs_ids: (patch.reversed || patch.origin.parsed_with.0.reverse).into(),
+            outlines: Outlines::default(),
+            needs_ids: (patch.reversed || patch.origin.parsed_with.0.reverse).into(),
             is_over_budget: false,
             is_unfinished: false,
         }
@@ -235,7 +236,9 @@ impl<'r> Planner<'r> {
             *outcome = Some(Outcome {
                 changes,
                 replacements,
-                paths, needs_ids: self.needs_ids.get(), prunes_folders,
+                paths,
+                needs_ids: self.needs_ids.get(),
+                prunes_folders,
                 intents,
             });
         }

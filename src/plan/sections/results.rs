@@ -55,7 +55,11 @@ impl Planner<'_> {
             (self.outlines.parsed_bytes() < MOST_PARSED_BYTES).then_some((new, &self.outlines));
         let has_note = self.is_checked(file) && damage::review(&target, hunks, &mut found);
         // A patch with bytes that are not UTF-8 comes from a program, which knows what the file holds.
-        found.retain(|problem| problem.code != Code::InvalidEncoding || !file.semantics.is_exact || !super::versions::quotes_bytes(file));
+        found.retain(|problem| {
+            problem.code != Code::InvalidEncoding
+                || !file.semantics.is_exact
+                || !super::versions::quotes_bytes(file)
+        });
         if !found.is_empty() && self.is_proven(file, new) {
             found.clear();
         }
