@@ -1,12 +1,15 @@
 """unidiff as a parser for `hunkit fuzz compare --parser` and `hunkit bench --against`."""
 
-import sys
+from collections.abc import Iterator
 
+from serve import Row, serve
 from unidiff.errors import UnidiffParseError
 from unidiff.patch import PatchSet
 
-try:
-    for file in PatchSet(sys.stdin.buffer.read().decode()):
-        print(file.added, file.removed, file.path, sep="\t")
-except UnidiffParseError as refusal:
-    sys.exit(str(refusal))
+
+def parse(patch: bytes) -> Iterator[Row]:
+    for file in PatchSet(patch.decode(errors="replace")):
+        yield ("-", "-", file.path) if file.is_binary_file else (file.added, file.removed, file.path)
+
+
+serve(parse, UnidiffParseError)

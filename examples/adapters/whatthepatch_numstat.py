@@ -1,17 +1,26 @@
 """whatthepatch as a parser for `hunkit fuzz compare --parser` and `hunkit bench --against`."""
 
 import re
-import sys
+from collections.abc import Iterator
 
 import whatthepatch
+from serve import Row, serve
 from whatthepatch.exceptions import WhatThePatchException
 
-try:
-    for file in whatthepatch.parse_patch(sys.stdin.buffer.read().decode()):
-        changes, header = file.changes or [], file.header
-        path = header and (header.old_path if header.new_path == "/dev/null" else header.new_path)
-        # It takes git's prefix off only where there is an `index` line.
-        path = path and re.sub("^[ab]/", "", path)
-        print(sum(line.old is None for line in changes), sum(line.new is None for line in changes), path, sep="\t")
-except WhatThePatchException as refusal:
-    sys.exit(str(refusal))
+
+def parse(patch: bytes) -> Iterator[Row]:
+    for file in whatthepatch.parse_patch(patch.decode(errors="replace")):
+        if file.header is None:
+            continue
+        path = file.header.old_path if file.header.new_path == "/dev/null" else file.header.new_path
+        # The library takes the prefix off only under an `index` line.
+        if file.header.new_version is None or not file.text.count("\nindex "):
+            path = re.sub("^[ab]/", "", path)
+        changes = file.changes or []
+        if re.search("^(Binary files |GIT binary patch)", file.text, re.MULTILINE):
+            yield "-", "-", path
+        else:
+            yield sum(change.old is None for change in changes), sum(change.new is None for change in changes), path
+
+
+serve(parse, WhatThePatchException)

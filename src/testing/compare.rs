@@ -1,19 +1,22 @@
 //! Runs an applier on a series of cases, and shrinks what it gets wrong.
 
+use super::findings::{self, Triage};
 use super::generate::{Case, Mistake};
+use super::history::History;
 use super::layout::{write_case, write_files};
 use super::random::Random;
-use super::trial::{Outcome, Subject, Trial};
+use super::sample::Sample;
+use super::trial::{Outcome, Subject};
+use super::{answers, bug_report};
 use crate::report::Format;
 use crate::text::printable;
 use indicatif::ProgressBar;
 use rayon::prelude::*;
 use serde::Serialize;
 use std::collections::BTreeMap;
+use std::io;
 use std::path::{Path, PathBuf};
 use std::time::Instant;
-
-const MOST_SHRINKING_TRIALS: usize = 400;
 
 /// Which cases to make. The formats take turns.
 pub(crate) struct Series {
@@ -21,20 +24,31 @@ pub(crate) struct Series {
     pub count: u32,
     pub formats: Vec<Format>,
     pub mistakes: bool,
+    pub skipped: Vec<&'static str>,
+    /// If given, the cases are its commits.
+    pub history: Option<History>,
 }
 
 impl Series {
     pub fn case(&self, index: u32) -> Case {
         let seed = Random(Random(self.seed).next() ^ u64::from(index)).next();
-        Case::from_seed(
+        Case::drawn(
             seed,
             self.formats[index as usize % self.formats.len()],
             self.mistakes,
+            &self.skipped,
         )
+    }
+
+    fn sample(&self, index: u32, subject: &Subject) -> io::Result<Option<Sample>> {
+        match &self.history {
+            Some(history) => history.sample(index as usize, !subject.is_parser, &self.skipped),
+            None => Ok(Some(self.case(index).into())),
+        }
     }
 }
 
-/// Failures with the same outcome, whose cases all have the features of one minimal case.
+/// One fault.
 #[derive(Serialize)]
 struct Finding {
     outcome: Outcome,
@@ -58,99 +72,109 @@ pub(crate) struct Scorecard {
 /// Saves the minimal case of each finding under `out`.
 pub(crate) fn compare(
     mut series: Series,
-    subject: &Subject,
+    subject: &mut Subject,
     out: &Path,
     bar: &ProgressBar,
-) -> std::io::Result<Scorecard> {
+) -> io::Result<Scorecard> {
     series.formats = understood_formats(&series.formats, subject)?;
+    let subject = &*subject;
     let trial = |index| {
-        let case = series.case(index);
+        let Some(sample) = series.sample(index, subject)? else {
+            return Ok(None);
+        };
+        let trial = subject.try_on(&sample)?;
         bar.inc(1);
-        subject.try_on(&case).map(|trial| {
-            (
-                trial.outcome,
-                case.features.len(),
-                index,
-                case.mistake
-                    .is_some_and(Mistake::is_slip)
-                    .then_some(trial.was_accepted),
-            )
-        })
+        let was_mended = sample
+            .mistake
+            .is_some_and(Mistake::is_slip)
+            .then_some(trial.was_accepted);
+        Ok(Some((
+            sample.features().len(),
+            index,
+            trial.outcome,
+            was_mended,
+            sample.features(),
+        )))
     };
-    let mut results = (0..series.count)
+    let results = (0..series.count)
         .into_par_iter()
         .map(trial)
-        .collect::<Result<Vec<_>, _>>()?;
-    // Plain cases come first, so that each finding is founded on one with few features to mislead.
+        .collect::<io::Result<Vec<_>>>()?;
+    // Plain cases come first, so that each finding is founded on one with few shapes to mislead.
+    let mut results: Vec<_> = results.into_iter().flatten().collect();
     results.sort();
-    let outcomes = Outcome::ALL
-        .into_iter()
-        .map(|outcome| {
-            (
-                outcome,
-                results.iter().filter(|result| result.0 == outcome).count(),
-            )
-        })
+    let mut triage = Triage::new(subject);
+    let failures: Vec<_> = results
+        .iter_mut()
+        .filter(|result| result.2 != Outcome::Right)
         .collect();
-    let mut findings: Vec<Finding> = Vec::new();
-    for &(outcome, _, index, _) in results.iter().filter(|result| result.0 != Outcome::Right) {
-        let explains = |finding: &Finding, case: &Case| {
-            (finding.outcome, finding.format) == (outcome, case.format)
-                && finding
-                    .features
-                    .iter()
-                    .all(|feature| case.features.contains(feature))
-        };
-        let case = series.case(index);
-        if let Some(finding) = findings.iter_mut().find(|finding| explains(finding, &case)) {
-            finding.cases += 1;
-            continue;
+    bar.set_message("shrinking failures");
+    bar.set_length(failures.len() as u64);
+    bar.reset();
+    for (_, index, outcome, ..) in failures {
+        if let Some(sample) = series.sample(*index, subject)? {
+            *outcome = triage.add(&sample, *outcome)?;
         }
-        bar.set_message(format!("shrinking finding {}", findings.len() + 1));
-        let (case, trial) = shrink(subject, case, outcome)?;
-        let minimal_case = save(out, outcome, &case, &trial)?;
-        findings.push(Finding {
-            outcome,
-            format: case.format,
-            features: case.features,
-            cases: 1,
-            minimal_case,
-        });
+        bar.inc(1);
     }
     bar.finish_and_clear();
+    let passed = Vec::from_iter(
+        results
+            .iter()
+            .filter(|result| result.2 == Outcome::Right)
+            .map(|result| result.4.clone()),
+    );
     Ok(Scorecard {
-        cases: series.count,
+        cases: results.len() as u32,
         formats: series.formats,
-        outcomes,
+        outcomes: Outcome::ALL
+            .map(|outcome| {
+                (
+                    outcome,
+                    results.iter().filter(|result| result.2 == outcome).count(),
+                )
+            })
+            .into(),
         slips: results.iter().filter(|result| result.3.is_some()).count(),
         mended: results
             .iter()
-            .filter(|result| (result.0, result.3) == (Outcome::Right, Some(true)))
+            .filter(|result| (result.2, result.3) == (Outcome::Right, Some(true)))
             .count(),
-        findings,
+        findings: triage
+            .finish(&passed)
+            .iter()
+            .map(|finding| save(out, finding, subject))
+            .collect::<io::Result<_>>()?,
     })
 }
 
 /// The formats in which the program can do the plainest case. With none, every other result would mislead.
-fn understood_formats(formats: &[Format], subject: &Subject) -> std::io::Result<Vec<Format>> {
+fn understood_formats(formats: &[Format], subject: &mut Subject) -> io::Result<Vec<Format>> {
     let (mut understood, mut failures) = (Vec::new(), String::new());
     for &format in formats {
-        let mut cases = (0..).map(|seed| Case::from_seed(seed, format, false));
-        let Some(plainest) = cases.find(|case| case.features.is_empty()) else {
-            continue;
-        };
-        let trial = subject.try_on(&plainest)?;
-        if trial.outcome == Outcome::Right {
-            understood.push(format);
-        }
-        let last_words = &trial.output[trial.output.len().saturating_sub(2000)..];
-        let output = String::from_utf8_lossy(last_words.trim_ascii());
-        failures += &format!("\n{}: {}\n{output}", format.phrase(), trial.outcome.name());
-        if subject.is_parser {
-            failures += "\nexpected:";
-            for count in &plainest.counts {
-                failures += &format!("\n{}\t{}\t{}", count.added, count.removed, count.path);
+        let plainest = Case::plainest(format).into();
+        let mut trial = subject.try_on(&plainest)?;
+        if trial.outcome == Outcome::Hang {
+            let began = Instant::now();
+            trial = subject.try_within(&plainest, subject.patience())?;
+            // A program that is always slow to start gets that time on top.
+            if trial.outcome == Outcome::Right && began.elapsed() > subject.time_limit / 2 {
+                subject.time_limit += began.elapsed();
             }
+        }
+        understood.extend((trial.outcome == Outcome::Right).then_some(format));
+        let last_words = &trial.output[trial.output.len().saturating_sub(2000)..];
+        failures += &format!(
+            "\n{}: {}\n{}",
+            format.phrase(),
+            trial.outcome.name(),
+            String::from_utf8_lossy(last_words.trim_ascii())
+        );
+        if subject.is_parser {
+            failures += &format!(
+                "\nexpected:\n{}",
+                String::from_utf8_lossy(answers::numstat_of(&plainest).trim_ascii())
+            );
         }
     }
     if understood.is_empty() {
@@ -159,63 +183,50 @@ fn understood_formats(formats: &[Format], subject: &Subject) -> std::io::Result<
         } else {
             "; if it only parses, pass `--parser`"
         };
-        let why = format!(
+        return Err(io::Error::other(format!(
             "it cannot do the plainest case in a scratch folder{hint}{}",
             failures.trim_end()
-        );
-        return Err(std::io::Error::other(why));
+        )));
     }
     Ok(understood)
 }
 
-fn shrink(subject: &Subject, mut case: Case, outcome: Outcome) -> std::io::Result<(Case, Trial)> {
-    let (mut trial, mut trials, start) = (subject.try_on(&case)?, 0, Instant::now());
-    'smaller: loop {
-        for simpler in case.simpler() {
-            trials += 1;
-            // Every trial of a hang takes the whole time limit.
-            if trials > MOST_SHRINKING_TRIALS
-                || start.elapsed() > subject.time_limit.saturating_mul(12)
-            {
-                break;
-            }
-            let next = subject.try_on(&simpler)?;
-            if next.outcome == outcome {
-                (case, trial) = (simpler, next);
-                continue 'smaller;
-            }
-        }
-        return Ok((case, trial));
-    }
-}
-
 /// An earlier run's findings are kept: a name that is taken gets a number.
-fn save(out: &Path, outcome: Outcome, case: &Case, trial: &Trial) -> std::io::Result<PathBuf> {
-    let name = format!(
-        "{}-{}",
-        outcome.name().replace(' ', "_"),
-        if case.features.is_empty() {
-            "plain".into()
-        } else {
-            case.features.join("-")
-        }
-    );
-    let numbered = (1..).map(|number| {
+fn save(out: &Path, finding: &findings::Finding, subject: &Subject) -> io::Result<Finding> {
+    let findings::Finding {
+        sample,
+        trial,
+        cases,
+    } = finding;
+    let features = sample.features();
+    let shapes = if features.is_empty() {
+        "plainest".into()
+    } else {
+        features[..features.len().min(8)].join("-")
+    };
+    let name = format!("{}-{shapes}", trial.outcome.name().replace(' ', "_"));
+    let mut numbered = (1..).map(|number| {
         out.join(if number == 1 {
             name.clone()
         } else {
             format!("{name}-{number}")
         })
     });
-    let folder = numbered
-        .into_iter()
-        .find(|folder| !folder.exists())
-        .unwrap_or_default();
+    let folder = numbered.find(|folder| !folder.exists()).unwrap_or_default();
     std::fs::create_dir_all(out)?;
-    write_case(&folder, case)?;
-    write_files(&folder.join("actual"), &trial.files)?;
+    write_case(&folder, sample, Some(subject.is_parser))?;
+    if !subject.is_parser {
+        write_files(&folder.join("actual"), &trial.files)?;
+    }
     std::fs::write(folder.join("output.txt"), &trial.output)?;
-    Ok(folder)
+    std::fs::write(folder.join("report.md"), bug_report::of(finding, subject))?;
+    Ok(Finding {
+        outcome: trial.outcome,
+        format: sample.format,
+        features,
+        cases: *cases,
+        minimal_case: folder,
+    })
 }
 
 impl Scorecard {

@@ -1,16 +1,17 @@
 //! Runs an applier or a parser on one case, and judges what it did.
 
-use super::generate::{Case, Count, Mistake};
-use super::layout::write_files;
-use super::numstat;
+use super::generate::Mistake;
+use super::layout::{read_files, write_files};
+use super::sample::{Files, Sample};
+use super::worker::{Reply, Worker};
+use super::{answers, commands};
 use crate::child;
-use crate::patch::{Format, Operation};
-use crate::tree::{DiskTree, Tree};
 use bstr::ByteSlice;
-use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::io;
+use std::path::Path;
 use std::process::Command;
+use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 
 /// What Rust programs exit with after a panic.
@@ -52,7 +53,7 @@ impl Outcome {
 pub(crate) struct Trial {
     pub outcome: Outcome,
     pub was_accepted: bool,
-    pub files: BTreeMap<String, Vec<u8>>,
+    pub files: Files,
     pub output: Vec<u8>,
 }
 
@@ -62,6 +63,18 @@ pub(crate) struct Subject {
     /// Whether it prints counts, and does not apply.
     pub is_parser: bool,
     pub time_limit: Duration,
+    /// With `--worker`, those that are idle.
+    pub workers: Option<Mutex<Vec<Worker>>>,
+}
+
+/// How a run ended, and what it printed.
+#[derive(Default)]
+struct Ran {
+    /// `None` for a hang, and `Some(None)` for a signal.
+    exit: Option<Option<i32>>,
+    stdout: Vec<u8>,
+    stderr: Vec<u8>,
+    files: Option<Vec<serde_json::Value>>,
 }
 
 /// What Python, Node, Java and Go print when nothing catches an exception. Their exit codes do not tell.
@@ -72,60 +85,124 @@ const UNCAUGHT: [&str; 4] = [
     "\ngoroutine ",
 ];
 
-/// Whether a parser's output is the generator's own counts and paths.
-fn counts_rightly(case: &Case, output: &[u8]) -> bool {
-    let mut wanted: Vec<_> = case
-        .counts
-        .iter()
-        .map(|count| (numstat::quoted(count.path.as_bytes()), count))
-        .collect();
-    wanted.sort_by(|a, b| a.0.cmp(&b.0));
-    let is_right =
-        |((path, added, removed), (own_path, count)): (&numstat::Row, &(Vec<u8>, &Count))| {
-            let is_unlisted = case.format == Format::V4a && count.op == Operation::Delete;
-            let is_removed_right =
-                *removed == Some(count.removed) || (is_unlisted && removed.unwrap_or(0) == 0);
-            path == own_path && *added == Some(count.added) && is_removed_right
-        };
-    numstat::rows(output)
-        .is_some_and(|rows| rows.len() == wanted.len() && rows.iter().zip(&wanted).all(is_right))
-}
-
 impl Subject {
-    pub fn try_on(&self, case: &Case) -> io::Result<Trial> {
-        let scratch = tempfile::tempdir()?;
-        let root = scratch.path().join("tree");
-        write_files(&root, &case.before)?;
+    /// A first start may have to compile something.
+    pub fn patience(&self) -> Duration {
+        self.time_limit
+            .saturating_mul(4)
+            .max(Duration::from_secs(20))
+    }
+
+    fn command(&self) -> Command {
         let mut command = Command::new(&self.command[0]);
-        crate::testing::commands::confine(command.args(&self.command[1..]), &root);
-        let finished = child::run(&mut command, case.patch.as_bytes(), self.time_limit)?;
-        let mut files = BTreeMap::new();
-        if let Ok(tree) = DiskTree::open(&root) {
-            for path in tree.walk(b"", 10_000, true)? {
-                let content = tree
-                    .read(&path, 16 << 20)
-                    .ok()
-                    .flatten()
-                    .map(|file| file.content.to_vec())
-                    .unwrap_or_default();
-                files.insert(path.to_str_lossy().into_owned(), content);
+        command.args(&self.command[1..]);
+        command
+    }
+
+    fn by_worker(
+        &self,
+        idle: &Mutex<Vec<Worker>>,
+        sample: &Sample,
+        folder: Option<&Path>,
+        limit: Duration,
+    ) -> io::Result<Ran> {
+        let idle = || idle.lock().unwrap_or_else(PoisonError::into_inner);
+        let taken = idle().pop();
+        let mut worker = match taken {
+            Some(worker) => worker,
+            // Its start is not timed with the case.
+            None => {
+                let (mut worker, plainest) = (
+                    Worker::start(self.command())?,
+                    Sample::from(super::generate::Case::plainest(sample.format)),
+                );
+                let scratch = tempfile::tempdir()?;
+                write_files(scratch.path(), &plainest.before)?;
+                match worker.ask(
+                    &plainest.patch,
+                    folder.map(|_| scratch.path()),
+                    self.patience(),
+                )? {
+                    Reply::Answered(_) => worker,
+                    _ => Worker::start(self.command())?,
+                }
             }
-        }
-        let holds = |wanted: &BTreeMap<String, String>| {
-            files
-                .iter()
-                .map(|(path, content)| (path, &content[..]))
-                .eq(wanted.iter().map(|(path, text)| (path, text.as_bytes())))
         };
-        let (is_as_meant, must_refuse) = if self.is_parser {
-            (
-                counts_rightly(case, &finished.stdout),
-                case.mistake.is_some_and(Mistake::is_malformed),
+        Ok(match worker.ask(&sample.patch, folder, limit)? {
+            Reply::Answered(answer) => {
+                idle().push(worker);
+                Ran {
+                    exit: Some(Some(answer.exit)),
+                    stdout: answer.stdout.into(),
+                    stderr: answer.stderr.into(),
+                    files: answer.files,
+                }
+            }
+            Reply::Died(last_words) => Ran {
+                exit: Some(None),
+                stderr: last_words.into(),
+                ..Ran::default()
+            },
+            Reply::Silent => Ran::default(),
+        })
+    }
+
+    pub fn try_on(&self, sample: &Sample) -> io::Result<Trial> {
+        self.try_within(sample, self.time_limit)
+    }
+
+    pub fn try_within(&self, case: &Sample, limit: Duration) -> io::Result<Trial> {
+        let scratch = (self.workers.is_none() || !self.is_parser)
+            .then(tempfile::tempdir)
+            .transpose()?;
+        let root = scratch.as_ref().map(|scratch| scratch.path().join("tree"));
+        let no_files = Files::new();
+        root.iter().try_for_each(|root| {
+            write_files(
+                root,
+                if self.is_parser {
+                    &no_files
+                } else {
+                    &case.before
+                },
             )
-        } else {
-            (holds(&case.after), case.must_refuse)
+        })?;
+        let finished = match &self.workers {
+            Some(idle) => self.by_worker(idle, case, root.as_deref(), limit)?,
+            None => {
+                let mut command = self.command();
+                root.iter()
+                    .for_each(|root| commands::confine(&mut command, root));
+                let child::Finished {
+                    status,
+                    stdout,
+                    stderr,
+                    ..
+                } = child::run(&mut command, &case.patch.0, limit)?;
+                Ran {
+                    exit: status.map(|status| status.code()),
+                    stdout,
+                    stderr,
+                    files: None,
+                }
+            }
         };
-        let exit = finished.status.map(|status| status.code());
+        let files = root
+            .as_deref()
+            .filter(|_| !self.is_parser)
+            .map_or(Ok(Files::new()), read_files)?;
+        let (is_as_meant, must_refuse) = match &finished.files {
+            _ if !self.is_parser => (files == case.after, case.must_refuse),
+            Some(given) => (
+                answers::are_right_files(case, given)?,
+                case.mistake.is_some_and(Mistake::is_malformed),
+            ),
+            None => (
+                answers::is_right_numstat(case, &finished.stdout),
+                case.mistake.is_some_and(Mistake::is_malformed),
+            ),
+        };
+        let exit = finished.exit;
         let outcome = match exit {
             None => Outcome::Hang,
             Some(None | Some(PANIC_EXIT)) => Outcome::Crash,
@@ -139,15 +216,25 @@ impl Subject {
             {
                 Outcome::Crash
             }
-            Some(_) if !holds(&case.before) => Outcome::PartialWrite,
+            Some(_) if !self.is_parser && files != case.before => Outcome::PartialWrite,
             Some(_) if must_refuse => Outcome::Right,
             Some(_) => Outcome::Refused,
         };
+        const MOST_KEPT: usize = 64 << 10;
+        let listed = finished.files.map_or(String::new(), |files| {
+            format!("{}\n", serde_json::Value::from(files))
+        });
+        let output = [listed.as_bytes(), &finished.stdout, &finished.stderr]
+            .map(|text| &text[..text.len().min(MOST_KEPT)])
+            .concat();
+        let output = root.iter().fold(output, |output, root| {
+            output.replace(root.as_os_str().as_encoded_bytes(), ".")
+        });
         Ok(Trial {
             outcome,
             was_accepted: exit == Some(Some(0)),
             files,
-            output: [finished.stdout, finished.stderr].concat(),
+            output,
         })
     }
 }

@@ -13,6 +13,8 @@ mod memory;
 pub use disk::DiskTree;
 pub use file::File;
 pub(crate) use file::{Replacement, changed_since_read};
+#[cfg(feature = "cli")]
+pub(crate) use git::process::git as git_command;
 #[cfg(not(target_family = "wasm"))]
 pub use git::{GitTree, Repositories};
 pub use layered::Layered;

@@ -178,6 +178,7 @@ fn every_command_has_help_with_an_example() {
         "fuzz",
         "fuzz generate",
         "fuzz compare",
+        "fuzz replay",
         "bench",
         "grammar",
         "completions",

@@ -234,3 +234,157 @@ fn bench_checks_another_parsers_counts() {
     );
     bench("true").exits(2);
 }
+
+#[test]
+fn the_plainest_case_is_what_git_writes() {
+    let case = hunkit::generate::Case::plainest(hunkit::Format::Unified);
+    let folder = Folder::new(&[("file0.txt", &case.before["file0.txt"])]);
+    folder.run("git init -q", "").exits(0);
+    folder.run("git add .", "").exits(0);
+    folder.write("file0.txt", &case.after["file0.txt"]);
+    assert_eq!(folder.run("git diff", "").text(), case.patch);
+}
+
+#[test]
+fn every_shape_occurs_and_can_be_skipped() {
+    use hunkit::generate::{Case, shapes};
+    let formats = [hunkit::Format::Unified, hunkit::Format::V4a];
+    let cases = |skipped: &[&str]| {
+        Vec::from_iter((0..800).flat_map(|seed| {
+            Case::from_seed_without(seed, formats[seed as usize % 2], false, skipped).features
+        }))
+    };
+    let (all, some) = (cases(&[]), cases(&["binary", "mail"]));
+    // A library's case is text.
+    assert_eq!(
+        Vec::from_iter(shapes().into_iter().filter(|shape| !all.contains(shape))),
+        ["not_utf8"]
+    );
+    assert!(!some.contains(&"binary") && !some.contains(&"mail") && some.contains(&"link"));
+}
+
+/// It refuses links and copies, and dies of a lone CR.
+const WORKER: &str = r#"
+import base64, json, subprocess, sys
+for case in map(json.loads, sys.stdin):
+    patch = case["patch"].encode() if "patch" in case else base64.b64decode(case["patch_base64"])
+    assert b"a\rb" not in patch
+    rows = subprocess.run(["git", "apply", "--numstat"], input=patch, capture_output=True).stdout.decode()
+    print(json.dumps({"exit": int(b" 120000\n" in patch or b"\ncopy to " in patch), "stdout": rows}), flush=True)
+"#;
+
+#[test]
+fn each_fault_of_a_worker_is_one_finding_that_can_be_replayed() {
+    let folder = Folder::new(&[("worker.py", WORKER)]);
+    let card = folder.run("hunkit fuzz compare --parser --format unified --json --count 100 --worker -j 2 -- python3 worker.py", "").exits(1).json();
+    let findings = card["findings"].as_array().unwrap();
+    let with = |shape: &str| {
+        findings
+            .iter()
+            .filter(|each| each["features"].as_array().unwrap().contains(&json!(shape)))
+            .count()
+    };
+    assert_eq!(
+        (findings.len(), ["link", "copy", "lone_cr"].map(with)),
+        (3, [1; 3]),
+        "{card}"
+    );
+    assert!(
+        folder
+            .read(&format!(
+                "{}/report.md",
+                findings[0]["minimal_case"].as_str().unwrap()
+            ))
+            .contains("```diff\ndiff --git")
+    );
+    folder
+        .run(
+            "hunkit fuzz replay hunkit-findings --worker -- python3 worker.py",
+            "",
+        )
+        .exits(1);
+    folder
+        .run(
+            "hunkit fuzz replay hunkit-findings -- git apply --numstat",
+            "",
+        )
+        .exits(0);
+    folder.run("hunkit fuzz replay . -- true", "").exits(2);
+}
+
+#[test]
+fn what_a_worker_says_of_files_is_checked() {
+    for (files, code) in [
+        (
+            r#"[{"path": "file0.txt", "op": "update", "hunks": [[1, 3, 1, 3]]}]"#,
+            1,
+        ),
+        (r#"[{"hunks": [[1, 3, 2, 3]]}]"#, 2),
+        (r#"[{"pth": "a"}]"#, 2),
+    ] {
+        // The answer fits the plainest case at best, which decides whether the run goes on.
+        let folder = Folder::new(&[(
+            "worker.sh",
+            &format!("while read -r case; do echo '{{\"files\": {files}}}'; done"),
+        )]);
+        folder
+            .run(
+                "hunkit fuzz compare --parser --format unified --count 3 --worker -- sh worker.sh",
+                "",
+            )
+            .exits(code);
+    }
+}
+
+#[test]
+fn a_repositorys_commits_serve_parsers_and_appliers() {
+    let folder = Folder::new(&[
+        ("a b", "1\n2\n"),
+        ("logo", "\0\u{1}"),
+        (".gitattributes", "* -diff\n"),
+    ]);
+    folder.run("git init -q", "").exits(0);
+    for change in ["true", "git mv logo mark", "cp mark copy", "rm copy"] {
+        folder.run(change, "").exits(0);
+        folder.run("git add .", "").exits(0);
+        folder
+            .run("git -c user.name=a -c user.email=a@b commit -qm change", "")
+            .exits(0);
+    }
+    for command in [
+        "--parser -- git apply --numstat",
+        "-- git apply",
+        "-- hunkit apply",
+    ] {
+        assert_eq!(
+            folder
+                .run(
+                    &format!("hunkit fuzz compare --json --from-git . {command}"),
+                    ""
+                )
+                .exits(0)
+                .json()["cases"],
+            4
+        );
+    }
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn no_process_is_left_behind() {
+    let folder = Folder::new(&[]);
+    folder.write("forks.sh", format!("for run in '' setsid; do $run sleep 600 & echo $! >> {}/pids; done\ngit apply --numstat", folder.root.display()));
+    folder
+        .run(
+            "hunkit fuzz compare --parser --format unified --count 3 -- sh forks.sh",
+            "",
+        )
+        .exits(0);
+    let pids = folder.read("pids");
+    assert!(
+        pids.lines().count() >= 8
+            && !pids
+                .lines()
+                .any(|pid| std::path::Path::new("/proc").join(pid).exists())
+    );
+}

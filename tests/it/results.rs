@@ -345,7 +345,7 @@ fn records_are_compared_with_their_references_in_any_format() {
         ),
         [
             compared(true, 1.0, 1.0),
-            compared(false, 1.0, 0.5),
+            compared(false, 1.0, 0.3),
             compared(false, 0.0, 0.0),
             Value::Null
         ]

@@ -50,7 +50,9 @@ pub(super) fn run(args: &Args) -> Exit {
 
 fn write(args: &Args) -> std::io::Result<()> {
     fs::create_dir_all(&args.out)?;
-    let cases = args.cases.series();
+    let mut cases = args.cases.series();
+    // A case in JSON is text.
+    cases.skipped.push("not_utf8");
     let mut cases = (0..cases.count).map(|index| {
         (
             format!("case-{}-{index:05}", args.cases.seed),
@@ -59,7 +61,7 @@ fn write(args: &Args) -> std::io::Result<()> {
     });
     match args.layout {
         Layout::Folders => {
-            cases.try_for_each(|(name, case)| write_case(&args.out.join(name), &case))
+            cases.try_for_each(|(name, case)| write_case(&args.out.join(name), &case.into(), None))
         }
         Layout::Corpus => cases.try_for_each(|(name, case)| {
             fs::File::create_new(args.out.join(name))?.write_all(case.patch.as_bytes())

@@ -2,10 +2,15 @@
 
 mod compare;
 mod generate;
+mod replay;
 
 use super::Exit;
+use super::io::Trouble;
 use crate::Format;
+use crate::testing::commands;
 use crate::testing::compare::Series;
+use crate::testing::trial::Subject;
+use std::ffi::OsString;
 
 #[derive(clap::Subcommand)]
 #[command(defer = true)]
@@ -20,6 +25,9 @@ pub(super) enum Command {
         after_help = "Example:\n  hunkit fuzz compare --format unified --mistakes -- patch -p1 -f --no-backup-if-mismatch -r -"
     )]
     Compare(compare::Args),
+    /// Run an applier or a parser on saved findings
+    #[command(after_help = "Example:\n  hunkit fuzz replay hunkit-findings -- ./my-parser")]
+    Replay(replay::Args),
 }
 
 // Which cases to make.
@@ -37,6 +45,42 @@ struct Cases {
     /// Put one of the mistakes that models make into about two cases in three
     #[arg(long)]
     mistakes: bool,
+    /// Leave out the cases that have this shape, such as `binary` or `mail`
+    #[arg(long, value_name = "SHAPE", value_delimiter = ',', hide_possible_values = true, value_parser = clap::builder::PossibleValuesParser::new(crate::generate::shapes()))]
+    skip: Vec<String>,
+}
+
+// The program under test.
+#[derive(clap::Args)]
+struct Program {
+    /// Seconds after which a run counts as a hang
+    #[arg(long, value_name = "SECONDS", default_value_t = 5.0)]
+    timeout: f64,
+    /// The command is a parser, and prints what `git apply --numstat` prints
+    #[arg(long)]
+    parser: bool,
+    /// The command stays running, and answers a line of JSON for each case
+    #[arg(long)]
+    worker: bool,
+    /// The applier or parser: it gets the patch on standard input, in a scratch folder that holds an applier's files
+    #[arg(last = true, required = true)]
+    command: Vec<OsString>,
+}
+
+impl Program {
+    /// Runs `work`, and leaves no process behind.
+    fn with<T>(&self, work: impl FnOnce(&mut Subject) -> std::io::Result<T>) -> Result<T, Trouble> {
+        let time_limit = commands::seconds(self.timeout).map_err(Trouble::about("--timeout"))?;
+        let subject = || Subject {
+            command: commands::anchored(&self.command),
+            is_parser: self.parser,
+            time_limit,
+            workers: self.worker.then(Default::default),
+        };
+        let about = format!("cannot compare `{}`", self.command[0].display());
+        super::interrupt::deferring(|| crate::child::leaving_none(|| work(&mut subject())))
+            .map_err(Trouble::about(about))
+    }
 }
 
 impl Cases {
@@ -49,6 +93,11 @@ impl Cases {
             count: self.count,
             formats,
             mistakes: self.mistakes,
+            skipped: crate::generate::shapes()
+                .into_iter()
+                .filter(|shape| self.skip.iter().any(|skipped| skipped == shape))
+                .collect(),
+            history: None,
         }
     }
 }
@@ -57,5 +106,6 @@ pub(super) fn run(command: &Command) -> Exit {
     match command {
         Command::Generate(args) => generate::run(args),
         Command::Compare(args) => compare::run(args),
+        Command::Replay(args) => replay::run(args),
     }
 }

@@ -7,26 +7,61 @@
 //! use hunkit::{Format, generate::Case};
 //!
 //! let case = Case::from_seed(7, Format::Unified, false);
-//! assert!(case.patch.starts_with("diff --git ") && case.before != case.after);
+//! assert!(!case.patch.is_empty() && !case.counts.is_empty());
 //! ```
 //!
 //! In a fuzz target, take a [`Case`] as the input: it implements [`Arbitrary`], as V4A or a unified diff with no
 //! mistake. For the other formats, and for mistakes, take a seed.
 
+mod binary;
 mod render;
 mod repairable;
 mod replacements;
 mod scenario;
+pub(crate) mod section;
+mod simpler;
+mod style;
+mod unified;
+mod whole;
 
-use crate::patch::{Format, Operation};
+use crate::patch::{Format, Mode, Operation};
 use crate::testing::random::Random;
 use arbitrary::{Arbitrary, Unstructured};
 use scenario::Scenario;
 use serde::Serialize;
 use std::collections::BTreeMap;
 
+/// A case is made of strings, so this stands for a byte that is not UTF-8. Only the command's own cases have it.
+const STAND_IN: &str = "\u{F8E9}";
+
+pub(crate) fn raw(text: &str) -> Vec<u8> {
+    bstr::ByteSlice::replace(text.as_bytes(), STAND_IN, b"\xE9")
+}
+
+/// git counts these, but applies them only with more than the patch and the files.
+pub(crate) const ONLY_FOR_PARSERS: [&str; 3] = ["binary_notice", "submodule", "no_context"];
+
+/// The name of each shape that a case can have, apart from its mistake.
+pub fn shapes() -> Vec<&'static str> {
+    let others = "add delete move copy type_change no_hunks several_files several_hunks edit_at_end marker_within_hunk repeated_blocks \
+        anchor anchored_insertion stacked_anchors";
+    let by_text = [
+        section::HEADER_SHAPES,
+        section::NAME_SHAPES,
+        section::LINE_SHAPES,
+    ]
+    .into_iter()
+    .flatten()
+    .map(|(name, _)| *name);
+    others
+        .split(' ')
+        .chain(by_text)
+        .chain(style::TRAITS.iter().map(|(_, name)| *name))
+        .collect()
+}
+
 /// A mistake that models make.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, serde::Deserialize)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Mistake {
@@ -142,7 +177,7 @@ impl Mistake {
 }
 
 /// What the generator did to one file, by its own count.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, serde::Deserialize)]
 #[non_exhaustive]
 pub struct Count {
     /// What happens to the file.
@@ -153,6 +188,32 @@ pub struct Count {
     pub added: usize,
     /// The lines that were removed, likewise. V4A does not list those of a deleted file.
     pub removed: usize,
+    /// The source of a move or copy.
+    pub from: Option<String>,
+    /// A binary file has no lines to count.
+    pub is_binary: bool,
+    /// The mode before, such as `100644`, if the patch states it.
+    pub old_mode: Option<String>,
+    /// The mode after, likewise.
+    pub new_mode: Option<String>,
+    /// In a unified diff, each hunk's old start and count, and new start and count.
+    pub hunks: Vec<[usize; 4]>,
+}
+
+impl Count {
+    fn of_lines(op: Operation, path: String, added: usize, removed: usize) -> Self {
+        Self {
+            op,
+            path,
+            added,
+            removed,
+            from: None,
+            is_binary: false,
+            old_mode: None,
+            new_mode: None,
+            hunks: Vec::new(),
+        }
+    }
 }
 
 /// One test case.
@@ -167,13 +228,22 @@ pub struct Case {
     pub patch: String,
     /// Paths and contents as the patch's author meant them to be.
     pub after: BTreeMap<String, String>,
+    /// The paths of `before` that are no ordinary files. A link's content is its target.
+    pub modes_before: BTreeMap<String, Mode>,
+    /// The same for `after`.
+    pub modes_after: BTreeMap<String, Mode>,
+    /// False for a case that only a parser can be held to: a submodule, a binary file with no data, or no context.
+    pub can_apply: bool,
     /// The mistake that was put in, if any.
     pub mistake: Option<Mistake>,
     /// Whether the mistake means that the patch should be refused, leaving `before`.
     pub must_refuse: bool,
     /// The awkward things that the case has, such as `crlf` or `stacked_anchors`, in order.
     pub features: Vec<&'static str>,
-    /// One for each file of the patch, in order.
+    /// The same, each as often as it occurs.
+    #[serde(skip)]
+    pub(crate) shapes: Vec<&'static str>,
+    /// One for each section of the patch, in order.
     pub counts: Vec<Count>,
     /// A case for repair has none, and is as small as it gets.
     #[serde(skip)]
@@ -183,6 +253,16 @@ pub struct Case {
 impl Case {
     /// The case for `seed`. With `mistakes`, about two cases in three have one. Operations are written as V4A.
     pub fn from_seed(seed: u64, format: Format, mistakes: bool) -> Self {
+        Self::from_seed_without(seed, format, mistakes, &[])
+    }
+
+    /// The same, with none of these [`shapes`].
+    pub fn from_seed_without(seed: u64, format: Format, mistakes: bool, skipped: &[&str]) -> Self {
+        Self::drawn(seed, format, mistakes, &[skipped, &["not_utf8"]].concat())
+    }
+
+    pub(crate) fn drawn(seed: u64, format: Format, mistakes: bool, skipped: &[&str]) -> Self {
+        const MOST_DRAWS: usize = 2000;
         let mut random = Random(seed);
         let format = if format == Format::Ops {
             Format::V4a
@@ -192,7 +272,21 @@ impl Case {
         if mistakes && Random(!seed).below(3) == 0 {
             return repairable::case(&mut random, format);
         }
-        Scenario::new(&mut |bound| random.below(bound), format, mistakes).into_case()
+        let mut cases = (0..MOST_DRAWS)
+            .map(|_| Scenario::new(&mut |bound| random.below(bound), format, mistakes).into_case());
+        cases
+            .find(|case| {
+                !case
+                    .features
+                    .iter()
+                    .any(|feature| skipped.contains(feature))
+            })
+            .unwrap_or_else(|| Self::plainest(format))
+    }
+
+    /// One line of one file is replaced. As a unified diff, it is exactly what git writes.
+    pub fn plainest(format: Format) -> Self {
+        Scenario::plainest(format).into_case()
     }
 
     /// The files that a right applier which does not repair leaves.
@@ -218,11 +312,16 @@ impl<'a> Arbitrary<'a> for Case {
         } else {
             Format::V4a
         };
-        Ok(Scenario::new(
+        let case = Scenario::new(
             &mut |bound| input.choose_index(bound).unwrap_or(0),
             format,
             false,
         )
-        .into_case())
+        .into_case();
+        Ok(if case.features.contains(&"not_utf8") {
+            Self::plainest(format)
+        } else {
+            case
+        })
     }
 }

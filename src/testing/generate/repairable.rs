@@ -229,13 +229,17 @@ pub(super) fn case(random: &mut Random, format: Format) -> Case {
         patch,
         mistake: Some(mistake),
         must_refuse: true,
+        can_apply: true,
+        modes_before: Default::default(),
+        modes_after: Default::default(),
         features: vec![mistake.name()],
-        counts: vec![Count {
-            op: Operation::Update,
-            path: PATH.into(),
+        shapes: vec![mistake.name()],
+        counts: vec![Count::of_lines(
+            Operation::Update,
+            PATH.into(),
             added,
             removed,
-        }],
+        )],
         scenario: None,
     }
 }

@@ -3,10 +3,11 @@
 //! A file is a list of blocks. Each block begins with a line that occurs nowhere else and holds at most one
 //! change, so its other lines are free to repeat those of other blocks.
 
-use super::Mistake;
+use super::style::{Style, Trait};
+use super::{Mistake, STAND_IN};
 use crate::patch::Format;
 
-const PLAIN_LINES: &[&str] = &[
+pub(super) const PLAIN_LINES: &[&str] = &[
     "    total += 1",
     "    return total",
     "    pass",
@@ -32,24 +33,59 @@ const MARKER_LINES: &[&str] = &[
     "diff --git a/x b/x",
     "EOF",
 ];
-const ODD_NAMES: &[&str] = &[
-    "with space",
-    "naïve/名前",
-    "a/b/a",
-    // No file name on Windows can hold a double quote.
-    if cfg!(windows) {
-        "it's"
-    } else {
-        "it's \"quoted\""
-    },
-    "-dash",
-    "b/x b/y",
+/// Only a unified diff gets these.
+#[rustfmt::skip]
+const AWKWARD_LINES: &[&str] = &[
+    "    a\rb", "    a\rb", "\x0c", "    a\u{2028}b", "    a\u{85}b", STAND_IN, "-- a/y", "++ b/x", "- ", "--", "From here on", "Index: x",
+    "index 1a2b3c4..5d6e7f8", "Binary files a and b differ", LONG_LINE,
 ];
+
+const LONG_LINE: &str = match std::str::from_utf8(&[b'7'; 9000]) {
+    Ok(line) => line,
+    Err(_) => "",
+};
+
+/// The plainer come first. Only git can say those after the first [`NAMES_FOR_ALL_FORMATS`].
+#[rustfmt::skip]
+pub(super) const ODD_NAMES: &[&str] = &[
+    "with space", "naïve/名前", "a/b/a", "-dash", "b/x b/y", "it's \"quoted\"",
+    "q\"x", "back\\slash", "tab\there", "new\nline", "this and that", "old => new", "café menu", "dir b/x",
+];
+const NAMES_FOR_ALL_FORMATS: usize = 6;
 
 #[derive(Clone, Debug)]
 pub(super) struct Scenario {
     pub format: Format,
+    pub style: Style,
     pub files: Vec<File>,
+}
+
+/// What a file holds, before and after.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Kind {
+    /// Its blocks, and their changes.
+    Text,
+    /// The same, said as if no line stayed.
+    Rewritten,
+    Unchanged,
+    OneLine,
+    Empty,
+    Emptied,
+    Filled,
+    BinaryNotice,
+    BinaryLiteral,
+    BinaryDelta,
+    Link,
+    BecomesLink,
+    Submodule,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Permission {
+    Plain,
+    Executable,
+    Granted,
+    Revoked,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -58,6 +94,7 @@ pub(super) enum Fate {
     Add,
     Delete,
     Move,
+    Copy,
 }
 
 /// What happens to a file's last line.
@@ -72,7 +109,11 @@ pub(super) enum Tail {
 pub(super) struct File {
     pub number: usize,
     pub odd_name: Option<&'static str>,
+    pub new_name: Option<&'static str>,
     pub fate: Fate,
+    pub kind: Kind,
+    pub permission: Permission,
+    pub flips_final_newline: bool,
     pub is_crlf: bool,
     pub has_final_newline: bool,
     pub blocks: Vec<Block>,
@@ -91,6 +132,7 @@ pub(super) enum Locator {
 pub(super) struct Block {
     pub number: usize,
     pub locator: Locator,
+    pub has_marks_in_heading: bool,
     pub above: Vec<&'static str>,
     pub removed: Vec<&'static str>,
     pub added: Vec<&'static str>,
@@ -113,11 +155,95 @@ impl Block {
 
 impl File {
     pub fn is_edited(&self) -> bool {
-        matches!(self.fate, Fate::Update | Fate::Move)
+        matches!(self.fate, Fate::Update | Fate::Move | Fate::Copy)
     }
 
-    fn is_changed(&self) -> bool {
-        !self.is_edited() || self.tail != Tail::Kept || self.blocks.iter().any(Block::is_changed)
+    fn has_changed_lines(&self) -> bool {
+        self.tail != Tail::Kept
+            || self.flips_final_newline
+            || self.blocks.iter().any(Block::is_changed)
+    }
+
+    /// Whether it changes, in a way that this style can say.
+    pub fn is_real(&self, style: &Style) -> bool {
+        let changes_mode = matches!(self.permission, Permission::Granted | Permission::Revoked);
+        let is_real = match self.kind {
+            Kind::Text => !self.is_edited() || self.has_changed_lines(),
+            Kind::Rewritten => self.fate == Fate::Update && self.has_changed_lines(),
+            Kind::Unchanged => matches!(self.fate, Fate::Move | Fate::Copy) || changes_mode,
+            Kind::Empty => self.fate != Fate::Update || changes_mode,
+            Kind::Emptied | Kind::Filled => self.fate == Fate::Update,
+            Kind::BinaryDelta => self.is_edited(),
+            Kind::OneLine | Kind::BinaryNotice | Kind::BinaryLiteral => true,
+            Kind::Link => self.permission == Permission::Plain,
+            Kind::BecomesLink => self.permission == Permission::Plain && self.fate == Fate::Update,
+            Kind::Submodule => {
+                self.permission == Permission::Plain
+                    && !matches!(self.fate, Fate::Move | Fate::Copy)
+            }
+        };
+        let is_plain = matches!(self.kind, Kind::Text | Kind::OneLine)
+            && self.permission == Permission::Plain
+            && matches!(self.odd_name, None | Some("with space"))
+            && (matches!(self.fate, Fate::Update | Fate::Add)
+                || (self.fate == Fate::Delete && !style.has(Trait::Svn)));
+        is_real
+            && (self.is_edited() || !(changes_mode || self.flips_final_newline))
+            && (style.is_git() || is_plain)
+    }
+
+    /// The same file, with some of what only a diff can say.
+    fn varied(&self, choose: Choose<'_>) -> Self {
+        use Kind::*;
+        let kinds = [
+            Unchanged,
+            Unchanged,
+            Unchanged,
+            OneLine,
+            Empty,
+            Empty,
+            BinaryNotice,
+            BinaryLiteral,
+            BinaryDelta,
+            Link,
+            Submodule,
+            Rewritten,
+            Emptied,
+            Filled,
+            BecomesLink,
+        ];
+        let mut file = self.clone();
+        if one_in(choose, 2) {
+            file.kind = kinds[choose(kinds.len())];
+            file.fate = [
+                Fate::Update,
+                Fate::Update,
+                Fate::Add,
+                Fate::Delete,
+                Fate::Move,
+                Fate::Copy,
+            ][choose(6)];
+        } else if one_in(choose, 10) {
+            file.fate = Fate::Copy;
+        }
+        if one_in(choose, if file.kind == Unchanged { 2 } else { 5 }) {
+            file.permission = [
+                Permission::Granted,
+                Permission::Revoked,
+                Permission::Executable,
+            ][choose(3)];
+        }
+        [file.odd_name, file.new_name] =
+            [(); 2].map(|()| one_in(choose, 3).then(|| ODD_NAMES[choose(ODD_NAMES.len())]));
+        file.flips_final_newline = one_in(choose, 8);
+        for block in &mut file.blocks {
+            block.has_marks_in_heading = one_in(choose, 6);
+            if one_in(choose, 5) {
+                let line = AWKWARD_LINES[choose(AWKWARD_LINES.len())];
+                [&mut block.removed, &mut block.added, &mut block.above][choose(3)].push(line);
+            }
+        }
+        file
     }
 }
 
@@ -171,6 +297,7 @@ fn file(choose: Choose<'_>, number: usize, format: Format) -> File {
         let mut block = Block {
             number,
             locator,
+            has_marks_in_heading: false,
             above,
             removed,
             added,
@@ -199,17 +326,21 @@ fn file(choose: Choose<'_>, number: usize, format: Format) -> File {
         5 if has_final_newline => Tail::AppendedTo,
         _ => Tail::Kept,
     };
-    let odd_name = one_in(choose, 6).then(|| ODD_NAMES[choose(ODD_NAMES.len())]);
+    let odd_name = one_in(choose, 6).then(|| ODD_NAMES[choose(NAMES_FOR_ALL_FORMATS)]);
     let file = File {
         number,
         odd_name,
+        new_name: odd_name,
+        kind: Kind::Text,
+        permission: Permission::Plain,
+        flips_final_newline: false,
         fate,
         is_crlf,
         has_final_newline,
         blocks,
         tail,
     };
-    if file.is_changed() {
+    if file.is_real(&Style::default()) {
         file
     } else {
         File {
@@ -220,8 +351,24 @@ fn file(choose: Choose<'_>, number: usize, format: Format) -> File {
 }
 
 impl Scenario {
+    /// One line of one file is replaced.
+    pub fn plainest(format: Format) -> Self {
+        let mut file = File {
+            tail: Tail::Kept,
+            ..file(&mut |_| 0, 0, format)
+        };
+        (file.blocks[0].removed, file.blocks[0].added) =
+            (vec![PLAIN_LINES[0]], vec![PLAIN_LINES[1]]);
+        Self {
+            format,
+            style: Style::default(),
+            files: vec![file],
+        }
+    }
+
     pub fn new(choose: Choose<'_>, format: Format, mistakes: bool) -> Self {
-        let count = [1, 1, 2, 3][choose(4)];
+        let mut style = Style::default();
+        let count = [1, 2, 3, if format == Format::Unified { 4 } else { 1 }][choose(4)];
         let mut files: Vec<_> = (0..count)
             .map(|number| file(choose, number, format))
             .collect();
@@ -242,63 +389,25 @@ impl Scenario {
                 Format::V4a | Format::Ops => kinds[choose(3)],
                 Format::Blocks | Format::Edits => kinds[1 + choose(2)],
             });
-        }
-        Self { format, files }
-    }
-
-    pub fn simpler(&self) -> Vec<Self> {
-        let mut simpler = Vec::new();
-        let mut step = |change: &dyn Fn(&mut Vec<File>) -> bool| {
-            let mut files = self.files.clone();
-            if change(&mut files) && !files.is_empty() && files.iter().all(File::is_changed) {
-                simpler.push(Self { files, ..*self });
-            }
-        };
-        fn set<T: PartialEq + Copy>(field: &mut T, plain: T) -> bool {
-            std::mem::replace(field, plain) != plain
-        }
-        for (f, file) in self.files.iter().enumerate() {
-            step(&|files| files.drain(f..=f).count() > 0);
-            (0..file.blocks.len())
-                .for_each(|b| step(&|files| files[f].blocks.drain(b..=b).count() > 0));
-            step(&|files| files[f].fate == Fate::Move && set(&mut files[f].fate, Fate::Update));
-            step(&|files| set(&mut files[f].odd_name, None));
-            step(&|files| set(&mut files[f].is_crlf, false));
-            step(&|files| set(&mut files[f].has_final_newline, true));
-            step(&|files| set(&mut files[f].tail, Tail::Kept));
-            for b in 0..file.blocks.len() {
-                step(&|files| set(&mut files[f].blocks[b].mistake, None));
-                step(&|files| set(&mut files[f].blocks[b].locator, Locator::Context));
-                for part in 0..4 {
-                    let lines =
-                        |files: &mut Vec<File>, change: &dyn Fn(&mut Vec<&'static str>) -> bool| {
-                            let block = &mut files[f].blocks[b];
-                            [
-                                &mut block.above,
-                                &mut block.removed,
-                                &mut block.added,
-                                &mut block.below,
-                            ]
-                            .into_iter()
-                            .nth(part)
-                            .is_some_and(change)
-                        };
-                    step(&|files| lines(files, &|lines| lines.pop().is_some()));
-                    step(&|files| {
-                        lines(files, &|lines| {
-                            lines.len() > 1 && lines.drain(..1).count() > 0
-                        })
-                    });
-                    step(&|files| {
-                        lines(files, &|lines| {
-                            lines
-                                .iter_mut()
-                                .any(|line| set(line, PLAIN_LINES[part.min(2)]))
-                        })
-                    });
-                }
+        } else if format == Format::Unified {
+            style = Style::new(choose);
+            for file in &mut files {
+                let plain = File {
+                    fate: Fate::Update,
+                    odd_name: None,
+                    tail: Tail::Replaced,
+                    ..file.clone()
+                };
+                *file = (0..8)
+                    .map(|_| file.varied(choose))
+                    .find(|varied| varied.is_real(&style))
+                    .unwrap_or(plain);
             }
         }
-        simpler
+        Self {
+            format,
+            style,
+            files,
+        }
     }
 }

@@ -1,6 +1,6 @@
 //! The files of a git commit, read with no checkout.
 
-mod process;
+pub(super) mod process;
 
 use super::{File, Kind, Tree};
 use crate::patch::Mode;

@@ -25,7 +25,7 @@ const SMALL_CACHES: [&str; 3] = [
 
 /// git, unable to fetch, even for a partial clone. It finds the repository itself, because only then does it check
 /// the owner against `safe.directory`.
-pub(super) fn git(folder: &Path) -> Command {
+pub(crate) fn git(folder: &Path) -> Command {
     let mut command = Command::new("git");
     command
         .arg("-C")

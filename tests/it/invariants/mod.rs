@@ -101,10 +101,19 @@ fn is_in_order(format: Option<Format>) -> bool {
 }
 
 fn trees(case: &Case) -> [MemoryTree; 2] {
-    [&case.before, &case.after].map(|files| {
-        files
-            .iter()
-            .map(|(path, text)| (path, text.as_str()))
-            .collect()
+    [
+        (&case.before, &case.modes_before),
+        (&case.after, &case.modes_after),
+    ]
+    .map(|(files, modes)| {
+        let mut tree = MemoryTree::new();
+        for (path, text) in files {
+            tree.insert_with_mode(
+                path,
+                text.as_str(),
+                *modes.get(path).unwrap_or(&hunkit::Mode::File),
+            );
+        }
+        tree
     })
 }

@@ -84,7 +84,12 @@ fn as_replies(name: &str, arguments: &Value, decoy: &str) -> Vec<String> {
 pub fn wrapping(seed: u64) {
     let format = [Format::V4a, Format::Unified, Format::Blocks][seed as usize % 3];
     let (case, decoy) = (
-        Case::from_seed(seed, format, false),
+        Case::from_seed_without(
+            seed,
+            format,
+            false,
+            &["binary_notice", "submodule", "no_context", "backslash_in_name"],
+        ),
         DECOYS[seed as usize / 3 % 3],
     );
     let mut replies = Vec::new();
