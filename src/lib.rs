@@ -71,8 +71,9 @@ pub use patch::{
 pub use pipeline::compare::Comparison;
 pub use plan::{Change, Plan};
 pub use report::{
-    Code, Diagnostic, Difference, Effect, FileStat, Format, Nearest, Operation, Placement, Refusal,
-    Repair, RepairKind, Report, Severity, Symbol, SymbolChange, Totals, UnknownName,
+    Code, Diagnostic, Difference, Effect, Evidence, FileStat, Format, Nearest, Operation,
+    Placement, Refusal, Repair, RepairKind, Report, Severity, Symbol, SymbolChange, Totals,
+    UnknownName,
 };
 #[cfg(feature = "arbitrary")]
 pub use testing::generate;

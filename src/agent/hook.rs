@@ -170,6 +170,7 @@ impl Guard<'_> {
         match &action.effect {
             Effect::Write(text) => write(Form::Overwrite, text),
             Effect::Append(text) => write(Form::AfterLine(0), text),
+            Effect::Git(_) | Effect::Run { .. } => {}
             Effect::Remove if CACHES.contains(&name) => {}
             Effect::Remove | Effect::Revert | Effect::Unknown => self.by_path(path, Access::Write),
             Effect::MoveTo(to) => {

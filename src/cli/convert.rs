@@ -58,8 +58,11 @@ pub(super) fn run(args: &Args) -> Exit {
         ));
     }
     let (input, settings) = (args.patch.as_deref(), options.settings());
-    let (mut file, mut text) = (io::open(input)?, Vec::new());
     let unreadable = || io::Trouble::about(format!("cannot read {}", io::name(input)));
+    let (mut file, mut text) = (
+        super::subagents::with(io::open(input)?, input).map_err(unreadable())?,
+        Vec::new(),
+    );
     Read::by_ref(&mut file)
         .take(LOG_HEAD)
         .read_to_end(&mut text)

@@ -87,7 +87,18 @@ pub(super) fn read_from(
 }
 
 pub(super) fn read_patch(path: Option<&Path>, options: &Options) -> Result<Vec<u8>, Trouble> {
-    read(path, options.limits.capped().patch_bytes)
+    let limit = options.limits.capped().patch_bytes;
+    if path
+        .and_then(Path::extension)
+        .is_none_or(|ending| ending != "jsonl")
+    {
+        return read(path, limit);
+    }
+    let mut log = Vec::new();
+    let read = super::subagents::with(open(path)?, path)
+        .and_then(|logs| logs.take(limit as u64 + 1).read_to_end(&mut log));
+    read.map(|_| log)
+        .map_err(Trouble::about(format!("cannot read {}", name(path))))
 }
 
 pub(super) fn open_root(root: &Path) -> Result<DiskTree, Trouble> {

@@ -21,6 +21,7 @@ mod render;
 mod selecting;
 mod shown;
 mod stat;
+mod subagents;
 mod undo;
 
 use crate::Provider;

@@ -5,6 +5,8 @@ use super::replay::Replay;
 use crate::plan::Resolver;
 use crate::reply::action::{Action, Effect, Target};
 use crate::reply::raw::Read;
+use crate::reply::scripts;
+use crate::report::Evidence;
 use crate::text::path;
 use crate::tree::{Kind, Replacement, Tree};
 use bstr::ByteSlice;
@@ -30,6 +32,15 @@ impl Replay<'_> {
             (Target::Path(from), Effect::CopyTo(Target::Path(to))) if action.is_certain => {
                 self.copy(action, from, to, false)
             }
+            (Target::Path(path), Effect::Revert) => self
+                .within_root(path)
+                .map_or(Ok(()), |top| self.revert(action, &top)),
+            (Target::Path(folder), Effect::Git(step)) => self
+                .within_root(folder)
+                .map_or(Ok(()), |_| self.by_git(action, *step)),
+            (Target::Path(script), Effect::Run { folder }) => {
+                self.run_script(action, script, folder)
+            }
             (
                 _,
                 Effect::Write(_)
@@ -38,25 +49,96 @@ impl Replay<'_> {
                 | Effect::MoveTo(_)
                 | Effect::CopyTo(_)
                 | Effect::Revert
+                | Effect::Git(_)
+                | Effect::Run { .. }
                 | Effect::Unknown,
             ) => {
-                for target in action
+                let targets = action
                     .changed()
                     .into_iter()
-                    .filter(|target| !target.is_log_file())
-                {
-                    match target.text().map(|text| self.within_root(text)) {
-                        Some(Some(path))
-                            if matches!(target, Target::Path(_)) && !path.is_empty() =>
-                        {
-                            self.unshown(action, Some(&path))
-                        }
-                        Some(None) => {}
-                        Some(Some(_)) | None => self.unshown(action, None),
-                    }
-                }
-                Ok(())
+                    .filter(|target| !target.is_log_file());
+                targets
+                    .into_iter()
+                    .try_for_each(|target| self.touch(action, target))
             }
+        }
+    }
+
+    /// The command has changed whatever `target` names, in a way that cannot be followed.
+    fn touch(&mut self, action: &Action, target: &Target) -> Read {
+        let Some(text) = target.text() else {
+            self.unshown(action, None);
+            return Ok(());
+        };
+        let Some(path) = self.within_root(text) else {
+            return Ok(());
+        };
+        let pattern = globset::Glob::new(&path.to_str_lossy())
+            .ok()
+            .filter(|_| matches!(target, Target::Glob(_)));
+        let fixed = &path[..path
+            .find_byteset(b"*?[{")
+            .filter(|_| pattern.is_some())
+            .map_or(path.len(), |at| path::split(&path[..=at]).0.len())];
+        let mut files = self.within(fixed)?;
+        if let Some(pattern) = pattern.map(|pattern| pattern.compile_matcher()) {
+            let fits = |file: &[u8]| {
+                path::ancestors(file)
+                    .chain([file])
+                    .any(|part| pattern.is_match(&*part.to_str_lossy()))
+            };
+            files.retain(|file| fits(file));
+        }
+        // Removing what is not there changes nothing.
+        let is_idle =
+            self.files.has_tree && matches!(action.effect, Effect::Remove | Effect::Revert);
+        if files.is_empty() && !is_idle {
+            self.unshown(
+                action,
+                Some(&path[..])
+                    .filter(|path| !path.is_empty() && matches!(target, Target::Path(_))),
+            );
+        }
+        files
+            .iter()
+            .for_each(|file| self.unshown(action, Some(file)));
+        Ok(())
+    }
+
+    /// Only a script that the session wrote is read. The project's own are tests, builds and formatters.
+    fn run_script(&mut self, action: &Action, written: &[u8], folder: &Target) -> Read {
+        let normal = path::normalize(written).unwrap_or_default();
+        let paths = match self.within_root(written) {
+            Some(path) => self.files.now.written(&path).map(|file| {
+                scripts::written_paths(file.content())
+                    .into_iter()
+                    .map(Vec::from)
+                    .collect()
+            }),
+            None => self.scripts_outside.get(&*normal).cloned(),
+        };
+        let within = |path: Vec<u8>| {
+            folder.text().map_or(Target::Unknown, |folder| {
+                Target::Path(path::join(folder, &path))
+            })
+        };
+        paths
+            .unwrap_or_default()
+            .into_iter()
+            .map(within)
+            .filter(|target| !target.is_log_file())
+            .try_for_each(|target| self.touch(action, &target))
+    }
+
+    /// Keeps the paths that a script outside the project would write.
+    pub fn note_script(&mut self, written: &[u8], text: &[u8]) {
+        let paths: Vec<_> = scripts::written_paths(text)
+            .into_iter()
+            .map(Vec::from)
+            .collect();
+        if !paths.is_empty() && self.within_root(written).is_none() {
+            self.scripts_outside
+                .insert(path::normalize(written).unwrap_or_default().into(), paths);
         }
     }
 
@@ -68,10 +150,10 @@ impl Replay<'_> {
         Some(path::split(&below).0.into())
     }
 
-    fn unshown(&mut self, action: &Action, path: Option<&[u8]>) {
+    pub fn unshown(&mut self, action: &Action, path: Option<&[u8]>) {
         if path.is_none_or(self.settings.keeps) {
             let what = if path.is_some() { "the file" } else { "files" };
-            self.changed_outside(
+            self.lose_track(
                 path,
                 format!(
                     "the command `{}` changed {what}, and the log does not show how",
@@ -107,6 +189,7 @@ impl Replay<'_> {
     }
 
     fn write(&mut self, action: &Action, written: &[u8], text: &[u8], appends: bool) -> Read {
+        self.note_script(written, text);
         let Some(path) = self.within_root(written).and_then(|path| self.admit(&path)) else {
             return Ok(());
         };
@@ -115,7 +198,11 @@ impl Replay<'_> {
             return Ok(());
         }
         let old = self.files.read(&path)?.filter(|_| appends);
-        self.failures.retain(|failed, _| appends || *failed != path);
+        if appends {
+            self.evidence.insert(path.clone(), Evidence::Replayed);
+        } else {
+            self.settle(&path, Evidence::Replayed);
+        }
         self.overwrite(
             &path,
             [old.as_ref().map_or(&[][..], |old| old.content()), text].concat(),
@@ -126,12 +213,17 @@ impl Replay<'_> {
         let Some(top) = self.within_root(written) else {
             return Ok(());
         };
-        if !self.is_shown(&top) {
+        // Without the files, only one that the session has made is known to leave no trace.
+        if self.files.has_tree {
+            let is_gone = |path: &Vec<u8>| *path == top || path::below(path, &top).is_some();
+            self.incomplete
+                .retain(|path, _| !path.as_ref().is_some_and(is_gone));
+        } else if !self.is_shown(&top) && !self.is_folder(&top) {
             self.unshown(action, Some(&top));
         }
         for path in self.within(&top)? {
             if let Some(path) = self.admit(&path).filter(|path| self.is_shown(path)) {
-                self.failures.remove(&path);
+                self.settle(&path, Evidence::Replayed);
                 self.files.write(&path, None)?;
             }
         }
@@ -172,11 +264,18 @@ impl Replay<'_> {
                 self.unshown(action, Some(&path));
                 continue;
             }
-            let file = self.files.read(&path)?;
+            let (file, gap) = (
+                self.files.read(&path)?,
+                self.incomplete.get(&Some(path.clone())).cloned(),
+            );
             if moves {
+                self.settle(&path, Evidence::Replayed);
                 self.files.write(&path, None)?;
             }
             if let Some(path) = new_path {
+                self.settle(&path, Evidence::Replayed);
+                self.incomplete
+                    .extend(gap.map(|why| (Some(path.clone()), why)));
                 self.files.replace(&[Replacement {
                     before: self.files.read(&path)?,
                     path: path.into(),

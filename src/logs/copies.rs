@@ -64,6 +64,26 @@ pub(super) fn has_unseen_lines(content: &[u8]) -> bool {
     content.contains_str(UNSEEN)
 }
 
+/// All of a file as it was at first, given its known lines then and now, and a whole `copy` of it now. `None` if the
+/// copy contradicts what is known.
+pub(super) fn completed(first: &[u8], now: &[u8], copy: &[u8]) -> Option<Vec<u8>> {
+    let (mut first, mut copy) = (
+        Vec::from_iter(first.lines_with_terminator()),
+        copy.lines_with_terminator(),
+    );
+    for line in now.lines_with_terminator() {
+        let whole = copy.next()?;
+        match line.strip_prefix(UNSEEN.as_bytes()) {
+            Some(number) => {
+                *first.get_mut(number.to_str().ok()?.trim().parse::<usize>().ok()?)? = whole
+            }
+            None => (line == whole).then_some(())?,
+        }
+    }
+    first.extend(copy);
+    Some(first.concat())
+}
+
 /// Writes the old lines of `hunks` into a file of which only some lines are known, as it was at first and as it is now.
 /// `None` if they contradict what is known.
 pub(super) fn fill_in(first: &[u8], now: &[u8], hunks: &[Hunk<'_>]) -> Option<(Vec<u8>, Vec<u8>)> {

@@ -11,6 +11,12 @@ pub(super) enum Event {
     RootHash(String),
     Call(Box<ToolCall>),
     Result(Box<Done>),
+    /// Files changed, by no call that hunkit can read.
+    Changes(Vec<Recorded>),
+    /// The git diff of the whole run.
+    Submission(String),
+    /// Files may have changed, and the log does not show how.
+    Gap(String),
     /// The conversation went back to an earlier point. The files may or may not have.
     Rewind,
 }
@@ -23,6 +29,11 @@ pub(super) struct Done {
     pub arguments: Option<Arguments>,
     pub is_changed_by_user: bool,
     pub files: Vec<Recorded>,
+    /// All that a shell command changed, if the agent looked.
+    pub changes: Option<Vec<Recorded>>,
+    /// Whether the call's patches, and its commands, are in the log as events of their own.
+    pub has_own_changes: bool,
+    pub has_own_commands: bool,
 }
 
 /// What a log holds of a file that a call changed.
@@ -34,6 +45,32 @@ pub(super) struct Recorded {
     pub after: Option<String>,
     /// Hunks with true line numbers.
     pub diff: Option<String>,
+    /// Whether the diff shows each leading tab as two spaces.
+    pub hides_tabs: bool,
+    /// Whether there was a file, though `before` may not say what it held.
+    pub existed: bool,
+    pub is_deleted: bool,
+    pub moved_to: Option<String>,
+}
+
+/// Whether an entry has the fields of an edit, as against a text that speaks of them.
+pub(super) fn holds_edit(json: &str) -> bool {
+    [
+        "\"old_string\":",
+        "\"structuredPatch\":",
+        "\"unified_diff\":",
+        ":\"*** Begin Patch",
+        ": \"*** Begin Patch",
+    ]
+    .iter()
+    .any(|field| json.contains(field))
+}
+
+pub(super) fn unknown_kind(kind: &str) -> Event {
+    Event::Gap(format!(
+        "an entry of the kind `{}` holds an edit, and hunkit does not know that kind",
+        crate::text::shown(kind.as_bytes())
+    ))
 }
 
 pub(super) type Events = Vec<Event>;
@@ -64,6 +101,9 @@ impl Done {
             arguments: None,
             is_changed_by_user: false,
             files: Vec::new(),
+            changes: None,
+            has_own_changes: false,
+            has_own_commands: false,
         }
     }
 

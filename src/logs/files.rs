@@ -11,7 +11,7 @@ use std::collections::BTreeMap;
 
 static NO_FILES: MemoryTree = MemoryTree::new();
 
-type Versions = BTreeMap<SharedPath, Option<File>>;
+pub(super) type Versions = BTreeMap<SharedPath, Option<File>>;
 
 pub(super) struct Files<'t> {
     pub now: Layered<&'t dyn Tree>,
@@ -21,7 +21,7 @@ pub(super) struct Files<'t> {
     /// Each file that has changed or been shown, as it was at first.
     first: Versions,
     /// The same, since the last diff was taken.
-    recent: Versions,
+    pub recent: Versions,
 }
 
 impl<'t> Files<'t> {
@@ -41,6 +41,40 @@ impl<'t> Files<'t> {
 
     pub fn has_changes(&self) -> bool {
         !self.first.is_empty()
+    }
+
+    /// The paths whose files are no longer as they were at first.
+    pub fn changed(&self) -> Vec<Vec<u8>> {
+        let differs = |(path, first): &(&SharedPath, &Option<File>)| {
+            !Replacement::are_same(first.as_ref(), self.now.written(path))
+        };
+        self.first
+            .iter()
+            .filter(differs)
+            .map(|(path, _)| path.to_vec())
+            .collect()
+    }
+
+    /// Whether it is known that there was no such file at first.
+    pub fn was_missing(&self, path: &[u8]) -> bool {
+        self.first.get(path).map_or_else(
+            || self.has_tree && matches!(self.read(path), Ok(None)),
+            Option::is_none,
+        )
+    }
+
+    /// Makes a file what it was at first.
+    pub fn put_back(&mut self, path: &[u8]) -> Read<Option<Replacement>> {
+        let Some(after) = self.first.get(path).cloned() else {
+            return Ok(None);
+        };
+        let made = Replacement {
+            path: path.into(),
+            before: self.read(path)?,
+            after,
+        };
+        self.replace(std::slice::from_ref(&made));
+        Ok(Some(made))
     }
 
     pub fn guarded(&self) -> Guarded<'_> {

@@ -12,10 +12,13 @@ mod copies;
 mod entries;
 mod event;
 mod files;
+mod git;
 mod paths;
+mod records;
 mod replay;
 mod session;
 mod settings;
+mod tabs;
 
 pub(crate) use agents::Source;
 pub use session::{CallOutcome, LoggedCall};
@@ -46,12 +49,42 @@ impl Replayed {
     }
 }
 
+/// The diff that the run itself ended with takes the place of the replay.
+fn submitted(diff: &str, settings: &Settings<'_>) -> Patch<'static> {
+    let reading = reply::Settings {
+        limits: settings.reading.limits,
+        reverse: settings.reading.reverse,
+        ..reply::Settings::default()
+    };
+    let mut patch = reply::read(diff.as_bytes(), &reading).into_owned();
+    patch.retain_files(|file| (settings.keeps)(file.path()));
+    (patch.origin.has_true_lines, patch.origin.is_replayed) = (true, settings.is_trusted);
+    let path =
+        |file: &crate::patch::FilePatch<'_>| String::from_utf8_lossy(file.path()).into_owned();
+    patch.origin.evidence = patch
+        .files
+        .iter()
+        .map(|file| (path(file), crate::report::Evidence::Recorded))
+        .collect();
+    patch
+}
+
 pub(crate) fn replay(
     log: &mut dyn BufRead,
     source: Source,
     tree: Option<&dyn Tree>,
     settings: &Settings<'_>,
 ) -> Replayed {
+    if let agents::Agent::Unread(name) = source.agent {
+        let problem = Diagnostic::new(
+            Code::NoPatch,
+            format!("this is a log of {name}, which hunkit does not read"),
+        );
+        return Replayed::refused(
+            problem
+                .help("give the diff that the run ended with, or one message that holds an edit"),
+        );
+    }
     let (mut session, mut read, mut events) = (
         Session::new(source.agent, tree, settings),
         source.agent.reader(),
@@ -59,10 +92,10 @@ pub(crate) fn replay(
     );
     let mut visit = |entry: usize, json: &str| {
         if let Err(error) = read(json, &mut events) {
-            session.replay.changed_outside(
+            session.replay.lose_track(
                 None,
                 format!(
-                    "entry {entry} of the log cannot be read, and may hold an edit: {}",
+                    "entry {entry} of the log is cut off or cannot be read, and may hold an edit: {}",
                     crate::text::shown(error.to_string().as_bytes())
                 ),
             );
@@ -83,8 +116,16 @@ pub(crate) fn replay(
         replay,
         calls,
         has_edit,
+        submission,
         ..
     } = session;
+    if let Some(diff) = submission.filter(|_| !settings.lists_calls && !settings.reading.last) {
+        return Replayed {
+            patch: submitted(&diff, settings),
+            calls,
+            has_unplaced: false,
+        };
+    }
     let (diff, mut problems) = (
         replay.files.net_diff(settings.context),
         replay.diagnostics(),
@@ -103,12 +144,17 @@ pub(crate) fn replay(
     let has_unplaced = !replay.unplaced.is_empty();
     (patch.origin.has_true_lines, patch.origin.is_replayed) = (!has_unplaced, true);
     patch.format = patch.format.filter(|_| !diff.is_empty() || !has_unplaced);
+    patch.origin.evidence = replay.evidence();
     replay
         .unplaced
         .into_values()
         .flatten()
         .for_each(|own| patch.append(own));
-    if !has_edit && !problems.iter().any(Diagnostic::is_error) {
+    if !has_edit
+        && !problems
+            .iter()
+            .any(|problem| problem.is_error() || problem.doubt)
+    {
         let why =
             problems
                 .first()

@@ -15,9 +15,16 @@ pub(super) struct Paths {
 impl Paths {
     /// `None` for a path outside the project.
     pub fn inside(&mut self, written: &[u8], tree: &dyn Tree) -> Option<Vec<u8>> {
+        let is_unix = self.root.as_ref().is_some_and(|root| root.starts_with('/'));
         let written: Vec<_> = written
             .iter()
-            .map(|&byte| if byte == b'\\' { b'/' } else { byte })
+            .map(|&byte| {
+                if byte == b'\\' && !is_unix {
+                    b'/'
+                } else {
+                    byte
+                }
+            })
             .collect();
         let written = path::normalize(&written).ok()?;
         if self.root.is_none()

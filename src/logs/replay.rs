@@ -6,13 +6,23 @@ use super::event::Recorded;
 use super::files::Files;
 use super::paths::Paths;
 use super::settings::Settings;
+use super::tabs;
 use crate::patch::{Dialect, FilePatch, Form, Format, Hunk, LineKind, Operation, Patch};
 use crate::plan;
 use crate::reply::{self, raw::Read};
-use crate::report::{Code, Diagnostic, Excuse, Severity};
+use crate::report::{Code, Diagnostic, Evidence, Excuse, Severity};
 use crate::text::shown;
+use crate::tree::Replacement;
 use bstr::ByteSlice;
 use std::collections::{BTreeMap, BTreeSet};
+
+#[derive(Default)]
+pub(super) struct GitState {
+    /// The files of which git may hold a version from within the session.
+    pub recorded: BTreeSet<Vec<u8>>,
+    /// For each stash: what it did, and the files that it may have changed.
+    pub stashes: Vec<(Vec<Replacement>, Vec<Vec<u8>>)>,
+}
 
 pub(super) struct Replay<'r> {
     pub agent: Agent,
@@ -23,6 +33,14 @@ pub(super) struct Replay<'r> {
     pub failures: BTreeMap<Vec<u8>, Vec<Diagnostic>>,
     /// The first reason for each file, if any, why the calls do not tell all that happened to it.
     pub outside: BTreeMap<Option<Vec<u8>>, String>,
+    /// The same for a file that has changed in a way that nothing shows. `None` stands for files that are not named.
+    pub incomplete: BTreeMap<Option<Vec<u8>>, String>,
+    pub evidence: BTreeMap<Vec<u8>, Evidence>,
+    pub git: GitState,
+    /// What each call to hunkit's own tools did.
+    pub undo_steps: Vec<Vec<Replacement>>,
+    /// The paths that each script outside the project writes.
+    pub scripts_outside: BTreeMap<Vec<u8>, Vec<Vec<u8>>>,
     /// The paths that lie outside the project.
     pub left_out: BTreeSet<Vec<u8>>,
     /// With no tree: the edits of files that the log has not shown.
@@ -55,6 +73,42 @@ impl Replay<'_> {
         self.outside
             .entry(path.map(Vec::from))
             .or_insert_with(|| why.into());
+    }
+
+    pub fn lose_track(&mut self, path: Option<&[u8]>, why: impl Into<String>) {
+        self.incomplete
+            .entry(path.map(Vec::from))
+            .or_insert_with(|| why.into());
+    }
+
+    /// All of the file is known again.
+    pub fn settle(&mut self, path: &[u8], evidence: Evidence) {
+        self.failures.remove(path);
+        self.incomplete.remove(&Some(path.into()));
+        self.evidence.insert(path.into(), evidence);
+    }
+
+    pub fn evidence(&self) -> BTreeMap<String, Evidence> {
+        let changed = self
+            .files
+            .changed()
+            .into_iter()
+            .chain(self.unplaced.keys().cloned());
+        let known = changed.map(|path| {
+            (
+                *self.evidence.get(&path).unwrap_or(&Evidence::Replayed),
+                path,
+            )
+        });
+        let lost = self
+            .incomplete
+            .keys()
+            .flatten()
+            .map(|path| (Evidence::Incomplete, path.clone()));
+        known
+            .chain(lost)
+            .map(|(evidence, path)| (path.to_str_lossy().into(), evidence))
+            .collect()
     }
 
     /// Judges an edit as if a reply had asked for it. That has no bearing on how it is replayed.
@@ -102,6 +156,7 @@ impl Replay<'_> {
     pub fn take_copy(&mut self, path: &[u8], copy: Option<&str>) -> Read {
         let (copy, ours) = (copy.map(str::as_bytes), self.files.read(path)?);
         if !self.files.is_known(path) {
+            // Nothing shows what the file held before a command that changed it, so that stays incomplete.
             // Edits that came before the first copy can be taken back from it.
             let earlier = self.unplaced.remove(path).unwrap_or_default();
             match earlier
@@ -115,17 +170,35 @@ impl Replay<'_> {
             }
             return Ok(());
         }
-        self.failures.remove(path);
+        let was_lost = self.incomplete.contains_key(&Some(path.into()));
+        let first = self
+            .files
+            .first(path)
+            .filter(|first| !self.files.has_tree && copies::has_unseen_lines(first.content()));
+        if let Some((first, ours, copy)) = first
+            .zip(ours.as_ref())
+            .zip(copy)
+            .map(|((first, ours), copy)| (first, ours, copy))
+        {
+            match copies::completed(first.content(), ours.content(), copy).filter(|_| !was_lost) {
+                Some(first) => self.files.learn(path, Some(first), Some(copy.into())),
+                None => self.lose_track(Some(path), "the file changed outside the calls, and the log does not show all that it held before"),
+            }
+            return Ok(());
+        }
+        self.settle(path, Evidence::Recorded);
         let content = match (&ours, copy) {
             (Some(ours), Some(copy)) if ours.is_link() || ours.content() == copy => return Ok(()),
             (Some(ours), Some(copy)) => Some(copies::unmasked(ours.content(), copy)),
             (_, copy) => copy.map(Vec::from),
         };
         if content.as_deref() != ours.as_ref().map(|ours| ours.content()) {
-            self.changed_outside(
-                Some(path),
-                "the log's copy of the file differs from what the calls before it give",
-            );
+            if !was_lost {
+                self.changed_outside(
+                    Some(path),
+                    "the log's copy of the file differs from what the calls before it give",
+                );
+            }
             match content {
                 Some(content) => self.overwrite(path, content)?,
                 None => self.files.write(path, None)?,
@@ -180,9 +253,46 @@ impl Replay<'_> {
     ) -> Read {
         let source = file.from().unwrap_or(file.path()).to_vec();
         let overwrites = file.operation == Operation::Add || file.overwrites();
-        if !self.files.is_known(&source) && !self.unplaced.contains_key(&source) && overwrites {
+        let is_partial = |file: &crate::tree::File| {
+            !self.files.has_tree && copies::has_unseen_lines(file.content())
+        };
+        let is_whole =
+            self.files.is_known(&source) && !self.files.first(&source).is_some_and(is_partial);
+        if let Some(recorded) =
+            recorded.filter(|recorded| recorded.existed && overwrites && !is_whole)
+        {
+            // What the file held shows only in the hunks that the tool recorded.
+            let undone = self.recorded_diff(recorded, file).and_then(|diff| {
+                self.before(&diff, &source, Some(recorded.after.clone()?.into()))?
+            });
+            let Some(copy) = undone.and_then(|copy| String::from_utf8(copy).ok()) else {
+                self.lose_track(
+                    Some(&source),
+                    "a call overwrote the file, and the log does not show what it held",
+                );
+                return Ok(());
+            };
+            self.take_copy(&source, Some(&copy))?;
+        } else if !self.files.is_known(&source)
+            && !self.unplaced.contains_key(&source)
+            && overwrites
+        {
             // Nothing says that the file was there before.
             self.files.learn(&source, None, None);
+        }
+        // A diff says how a file changed, and nothing of the rest of it.
+        let has_diff =
+            recorded.is_some_and(|recorded| recorded.diff.is_some() || recorded.before.is_some());
+        let follows_record =
+            has_diff && (overwrites || self.evidence.get(&source) != Some(&Evidence::Replayed));
+        let evidence = if follows_record {
+            Evidence::Recorded
+        } else {
+            Evidence::Replayed
+        };
+        self.evidence.insert(file.path().into(), evidence);
+        if overwrites && self.files.has_tree {
+            self.settle(&source, evidence);
         }
         if self.files.is_known(&source) && is_history {
             self.note_doubts(file, call.format);
@@ -193,6 +303,7 @@ impl Replay<'_> {
         {
             let ours = self.files.read(&source)?.filter(|ours| !ours.is_link());
             self.failures.remove(&source);
+            self.evidence.insert(source.clone(), Evidence::Recorded);
             if ours.is_some() || self.files.read(&source)?.is_none() {
                 let content = ours.map_or_else(
                     || after.clone().into(),
@@ -202,7 +313,12 @@ impl Replay<'_> {
             }
         }
         let mut own = Patch::of_file(file.clone(), call.format, call.dialect);
-        let diff = recorded.and_then(|recorded| self.recorded_diff(recorded, file));
+        let is_needless = |recorded: &Recorded| {
+            recorded.hides_tabs && (self.files.has_tree || recorded.before.is_some())
+        };
+        let diff = recorded
+            .filter(|recorded| !is_needless(recorded))
+            .and_then(|recorded| self.recorded_diff(recorded, file));
         if !self.files.has_tree
             && !self.unplaced.contains_key(&source)
             && let Some(diff) = &diff
@@ -217,7 +333,7 @@ impl Replay<'_> {
             self.unplaced.entry(source).or_default().push(own);
             return Ok(());
         }
-        self.delete_whole_lines(&mut own.files[0])?;
+        self.delete_whole_lines(&mut own.files[0], recorded)?;
         // A tool that found its place loosely is followed by its own diff, or else by repair.
         let loosely = Patch {
             dialect: Dialect::Safe,
@@ -230,7 +346,7 @@ impl Replay<'_> {
                     .map(|diff| (diff, false))
                     .chain([(&loosely, true)]),
             );
-            attempts.rotate_left(usize::from(!self.files.has_tree && diff.is_some()));
+            attempts.rotate_left(usize::from(!is_whole && diff.is_some()));
         }
         let mut failure = None;
         for (patch, repair) in attempts.into_iter().filter(|_| is_shown) {
@@ -276,7 +392,7 @@ impl Replay<'_> {
     }
 
     /// The diff that the tool recorded, as the same section.
-    fn recorded_diff(
+    pub fn recorded_diff(
         &self,
         recorded: &Recorded,
         file: &FilePatch<'static>,
@@ -287,6 +403,17 @@ impl Replay<'_> {
             .filter(|_| matches!(file.operation, Operation::Update | Operation::Move))?;
         let hunks = if self.agent == Agent::Opencode {
             copies::indented_again(diff, file)?
+        } else if recorded.hides_tabs {
+            let own = Vec::from_iter(file.hunks.iter().flat_map(|hunk| {
+                [LineKind::Added, LineKind::Removed].map(|other| hunk.text_without(other))
+            }));
+            let now = self.files.read(file.path()).ok()?;
+            let mut known = Vec::from_iter(own.iter().map(|text| &text[..]));
+            // A file that has both is judged by the call alone.
+            tabs::restored(diff, &known).or_else(|| {
+                known.extend(now.as_ref().map(|now| now.content()));
+                tabs::restored(diff, &known)
+            })?
         } else {
             diff.split("\n\nMoved to: ").next()?.into()
         };
@@ -317,7 +444,18 @@ impl Replay<'_> {
     }
 
     /// Given no new text, Claude Code also removes the newline after the old.
-    fn delete_whole_lines(&self, file: &mut FilePatch<'static>) -> Read {
+    ///
+    /// Some releases do not, so the recorded hunks decide where there are any.
+    fn delete_whole_lines(
+        &self,
+        file: &mut FilePatch<'static>,
+        recorded: Option<&Recorded>,
+    ) -> Read {
+        let count =
+            |diff: &String, mark| diff.lines().filter(|line| line.starts_with(mark)).count();
+        let lines_lost = recorded
+            .and_then(|recorded| recorded.diff.as_ref())
+            .map(|diff| count(diff, '-').saturating_sub(count(diff, '+')));
         let only_deletes = |hunk: &&mut Hunk<'_>| {
             matches!(hunk.form(), Form::Once | Form::All)
                 && hunk.text_without(LineKind::Removed).is_empty()
@@ -334,19 +472,26 @@ impl Replay<'_> {
                 .read(&file.path)?
                 .map(|file| file.content().replace("\r\n", "\n"))
                 .unwrap_or_default();
-            if !line.ends_with(b"\n\n") && content.contains_str(&line) {
+            let is_as_recorded = hunk.form() == Form::All
+                || lines_lost.is_none_or(|lost| lost == crate::text::count_lines(&line));
+            if !line.ends_with(b"\n\n") && content.contains_str(&line) && is_as_recorded {
                 *hunk = Hunk::of_texts(hunk.form(), &line, b"");
             }
         }
         Ok(())
     }
 
-    /// All that the user should know. Changes outside the calls are warnings here.
+    /// All that the user should know. A change outside the calls is a warning here, unless nothing shows it.
     pub fn diagnostics(&self) -> Vec<Diagnostic> {
         let outside = self.outside.iter().map(|(path, why)| {
             let problem = Diagnostic::new(Code::ChangedOutside, why);
             path.as_ref()
                 .map_or(problem.clone(), |path| problem.in_file(path))
+        });
+        let incomplete = self.incomplete.iter().map(|(path, why)| {
+            let help = "give the files by other means, such as `git diff`; `--exclude` leaves one out, and `--ignore changed_outside` goes on from what the log holds";
+            let problem = Diagnostic::new(Code::ChangedOutside, why).help(help).into_doubt();
+            path.as_ref().map_or(problem.clone(), |path| problem.in_file(path))
         });
         let left_out = self.left_out.iter().map(|path| {
             let why = format!(
@@ -360,6 +505,7 @@ impl Replay<'_> {
             .flatten()
             .chain(self.doubts.values())
             .cloned()
+            .chain(incomplete)
             .chain(outside)
             .chain(left_out)
             .collect()

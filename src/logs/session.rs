@@ -64,6 +64,7 @@ pub(super) struct Session<'s> {
     has_heard_back: bool,
     pub calls: Vec<LoggedCall>,
     pub has_edit: bool,
+    pub submission: Option<String>,
 }
 
 fn fresh<'s>(
@@ -73,9 +74,15 @@ fn fresh<'s>(
     settings: &'s Settings<'s>,
 ) -> Replay<'s> {
     let (failures, outside, left_out, unplaced, doubts) = Default::default();
+    let (incomplete, evidence, git, undo_steps, scripts_outside) = Default::default();
     Replay {
         agent,
         settings,
+        incomplete,
+        evidence,
+        git,
+        undo_steps,
+        scripts_outside,
         files: Files::new(tree, settings.planning),
         paths,
         failures,
@@ -103,6 +110,7 @@ impl<'s> Session<'s> {
             has_heard_back: false,
             calls,
             has_edit: false,
+            submission: None,
         }
     }
 
@@ -114,13 +122,31 @@ impl<'s> Session<'s> {
                 paths.folder = folder.replace('\\', "/");
             }
             Event::RootHash(hash) => paths.root_hash = Some(hash),
-            Event::Rewind if self.replay.files.has_changes() || entry == 1 => {
-                self.replay.changed_outside(
-                    None,
-                    "the session was rewound, and the log does not say whether its files were too",
+            Event::Rewind => {
+                let why =
+                    "the session was rewound, and the log does not say whether its files were too";
+                if entry == 1 {
+                    self.replay.lose_track(None, why);
+                }
+                self.replay
+                    .files
+                    .changed()
+                    .iter()
+                    .for_each(|path| self.replay.lose_track(Some(path), why));
+            }
+            Event::Gap(why) => self.replay.lose_track(None, why),
+            Event::Submission(diff) => self.submission = Some(diff),
+            Event::Changes(records) => {
+                records
+                    .iter()
+                    .for_each(|record| self.replay.follow(record, "a patch"));
+                self.has_edit |= self.replay.files.has_changes();
+                self.list(
+                    format!("change-{entry}"),
+                    "apply_patch".into(),
+                    Some(Outcome::Succeeded),
                 );
             }
-            Event::Rewind => {}
             Event::Call(mut call)
                 if call.id.is_empty()
                     || self.seen.insert(self.seen.hasher().hash_one(&call.id)) =>
@@ -176,13 +202,39 @@ impl<'s> Session<'s> {
             mut findings,
             not_run,
         } = calls::read(&call, &mut self.saved, &reading);
-        findings.retain(|finding| !matches!(finding, Finding::NotAnEdit(_)));
-        let is_new_step = std::mem::replace(&mut self.has_heard_back, self.waiting.len() == 0);
-        if findings.is_empty() {
-            self.has_heard_back |= is_new_step;
-            return;
+        let (has_own_changes, has_own_commands) = done.as_ref().map_or((false, false), |done| {
+            (done.has_own_changes, done.has_own_commands)
+        });
+        findings.retain(|finding| match finding {
+            Finding::NotAnEdit(_) => false,
+            Finding::Edit(_) => !has_own_changes,
+            Finding::Action(_) => !has_own_commands,
+            Finding::Unreadable(_) => !has_own_changes && !has_own_commands,
+        });
+        let is_hunkits = call.name.contains("hunkit");
+        let changes = done.as_mut().and_then(|done| done.changes.take());
+        if is_hunkits && call.tool() == "undo" && outcome == Some(Outcome::Succeeded) {
+            let path = call
+                .arguments
+                .text(reply::tools::PATH)
+                .filter(|path| !path.is_empty());
+            let path = path.and_then(|path| self.replay.admit(&path::join(&call.folder, path)));
+            if let Err(problem) = self.replay.undo(path.as_deref()) {
+                self.replay
+                    .failures
+                    .entry(Vec::new())
+                    .or_default()
+                    .push(*problem);
+            }
+            return self.list(call.id, call.name, outcome);
         }
-        if settings.reading.last && is_new_step && outcome != Some(Outcome::Failed) {
+        let is_new_step = std::mem::replace(&mut self.has_heard_back, self.waiting.len() == 0);
+        // `git add` and `python a.py` matter to the replay, and are no edits.
+        let is_edit = |finding: &Finding<'_>| !matches!(finding, Finding::Action(action) if action.changed().is_empty());
+        let is_edit = findings.iter().any(is_edit)
+            || changes.as_ref().is_some_and(|changes| !changes.is_empty());
+        self.has_heard_back |= is_new_step && !is_edit;
+        if settings.reading.last && is_edit && is_new_step && outcome != Some(Outcome::Failed) {
             self.replay = fresh(
                 self.replay.agent,
                 self.tree,
@@ -197,28 +249,63 @@ impl<'s> Session<'s> {
             Some(Outcome::SomethingFailed) => !not_run.is_empty(),
             other => other != Some(Outcome::Failed),
         };
+        let gaps_before = changes.as_ref().map(|_| self.replay.incomplete.clone());
         for finding in findings.into_iter().filter(|_| has_run) {
             self.finding(entry, &call, finding, done.as_ref(), is_lost);
         }
+        if let Some((changes, gaps_before)) = changes.zip(gaps_before) {
+            // The agent's own record takes the place of whatever the command left unknown.
+            let gaps = std::mem::replace(&mut self.replay.incomplete, gaps_before.clone());
+            self.replay
+                .incomplete
+                .retain(|path, _| gaps.contains_key(path));
+            for record in &changes {
+                let path = self
+                    .replay
+                    .paths
+                    .inside(record.path.as_bytes(), &self.replay.files.now)
+                    .unwrap_or_default();
+                if !self.replay.files.recent.contains_key(&path[..]) {
+                    self.replay.follow(
+                        record,
+                        &format!(
+                            "the command `{}`",
+                            shown(call.arguments.text(&["command"]).unwrap_or_default())
+                        ),
+                    );
+                } else if let Some(why) = gaps.get(&Some(path.clone())) {
+                    self.replay.lose_track(Some(&path), why);
+                }
+            }
+            self.has_edit |= self.replay.files.has_changes();
+        }
+        if is_hunkits {
+            self.replay.keep_for_undo(&self.replay.files.recent.clone());
+        }
+        if is_edit {
+            self.list(call.id, call.name, outcome);
+        }
+    }
+
+    /// Ends a call, and keeps it with its diff if that is wanted.
+    fn list(&mut self, id: String, tool: String, outcome: Option<Outcome>) {
+        let settings = self.replay.settings;
         let diff = self
             .replay
             .files
             .take_recent_diff(settings.lists_calls.then_some(settings.context));
-        if settings.lists_calls {
-            let outcome = outcome.map_or(CallOutcome::Unknown, |outcome| {
-                if outcome == Outcome::Succeeded {
-                    CallOutcome::Succeeded
-                } else {
-                    CallOutcome::Failed
-                }
-            });
-            self.calls.push(LoggedCall {
-                id: call.id,
-                tool: call.name,
+        let outcome = match outcome {
+            Some(Outcome::Succeeded) => CallOutcome::Succeeded,
+            Some(Outcome::Failed | Outcome::SomethingFailed) => CallOutcome::Failed,
+            None => CallOutcome::Unknown,
+        };
+        self.calls
+            .extend(settings.lists_calls.then_some(LoggedCall {
+                id,
+                tool,
                 outcome,
                 diff,
-            });
-        }
+            }));
     }
 
     fn observe(&mut self, entry: usize, call: &ToolCall, findings: &mut [Finding<'static>]) {
@@ -289,12 +376,24 @@ impl<'s> Session<'s> {
                 .entry(Vec::new())
                 .or_insert_with(|| vec![problem]);
         }
+        for file in patch
+            .files
+            .iter()
+            .filter(|file| file.overwrites() || file.operation == crate::patch::Operation::Add)
+        {
+            file.hunks.iter().for_each(|hunk| {
+                replay.note_script(
+                    file.path(),
+                    &hunk.text_without(crate::patch::LineKind::Removed),
+                )
+            });
+        }
         replay.localise(&mut patch);
         self.has_edit |= !patch.files.is_empty();
         for file in &patch.files {
             let source = file.from().unwrap_or(file.path());
             if is_lost {
-                replay.changed_outside(
+                replay.lose_track(
                     Some(source),
                     format!("the log has no result for the call `{id}`, so it is left out"),
                 );
@@ -374,7 +473,7 @@ impl<'s> Session<'s> {
             .map(|path| self.replay.admit(path.as_bytes()))
         {
             Some(None) => {}
-            path => self.replay.changed_outside(path.flatten().as_deref(), why),
+            path => self.replay.lose_track(path.flatten().as_deref(), why),
         }
     }
 }

@@ -19,6 +19,7 @@ pub(crate) fn file_stat(file: &FilePatch<'_>) -> FileStat {
         placements: Vec::new(),
         unchanged: false,
         effect: None,
+        evidence: None,
         symbols: None,
     }
 }

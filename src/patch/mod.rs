@@ -187,7 +187,7 @@ impl<'a> Patch<'a> {
     /// `files` has one entry for each section, and `diagnostics` must include the patch's own.
     pub(crate) fn report(
         &self,
-        files: Vec<FileStat>,
+        mut files: Vec<FileStat>,
         mut diagnostics: Vec<Diagnostic>,
         grading: Grading<'_>,
     ) -> Report {
@@ -200,6 +200,7 @@ impl<'a> Patch<'a> {
         if self.files.iter().zip(&files).any(is_uncounted) {
             totals.removed = None;
         }
+        self.add_evidence(&mut files);
         Report {
             calls: Unstored(self.calls_with_sections()),
             ..Report::new(self.format, files, totals, diagnostics)

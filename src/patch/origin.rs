@@ -2,8 +2,8 @@
 //! because `parse` and `plan` are two calls.
 
 use super::{Bytes, Dialect, FilePatch, Format, Patch};
-use crate::report::Unstored;
 use crate::report::call::Call;
+use crate::report::{Evidence, FileStat, Operation, Unstored};
 
 #[derive(Clone, Default, PartialEq, Eq)]
 pub(crate) struct Origin<'a> {
@@ -17,10 +17,39 @@ pub(crate) struct Origin<'a> {
     pub has_true_lines: bool,
     /// Whether it is the net change of a log, each of whose calls has been checked.
     pub is_replayed: bool,
+    /// For a log, by path.
+    pub evidence: std::collections::BTreeMap<String, Evidence>,
     pub parsed_with: Unstored<ParsedWith>,
 }
 
 impl Patch<'_> {
+    /// A file that is incomplete gets an entry even if it has no section.
+    pub(super) fn add_evidence(&self, files: &mut Vec<FileStat>) {
+        let mut unlisted = self.origin.evidence.clone();
+        for file in files
+            .iter_mut()
+            .filter(|_| !self.origin.evidence.is_empty())
+        {
+            file.evidence = self.origin.evidence.get(&file.path).copied();
+            unlisted.remove(&file.path);
+        }
+        for (path, evidence) in unlisted
+            .into_iter()
+            .filter(|(_, evidence)| *evidence == Evidence::Incomplete)
+        {
+            let nothing = FilePatch::new(
+                Operation::Update,
+                path.as_bytes().into(),
+                Default::default(),
+                0..0,
+            );
+            files.push(FileStat {
+                evidence: Some(evidence),
+                unchanged: true,
+                ..super::count::file_stat(&nothing)
+            });
+        }
+    }
     /// Whether the section's result is no model's doing, and is spared the checks for a model's mistakes.
     pub(crate) fn is_from_a_program(&self, file: &FilePatch<'_>) -> bool {
         file.semantics.is_verbatim

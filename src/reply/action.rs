@@ -22,8 +22,28 @@ pub(crate) enum Effect {
     CopyTo(Target),
     /// git puts back the version that it holds.
     Revert,
+    /// git acts on the whole work tree that holds the target.
+    Git(Git),
+    /// The target is a script, and is run. What that writes shows only in its text.
+    Run {
+        folder: Target,
+    },
     /// Only running the command would tell, as with `sed -i`.
     Unknown,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Git {
+    /// `add` or `commit`. It changes what git would put back, and no file.
+    Record,
+    /// Another branch is checked out. Changes that are not committed stay.
+    Switch,
+    /// `reset --hard`.
+    Reset,
+    Stash {
+        takes_new_files: bool,
+    },
+    Unstash,
 }
 
 #[derive(Clone, Debug)]
@@ -64,6 +84,8 @@ impl Action {
     /// What is different afterwards. The source of a copy is not.
     pub fn changed(&self) -> Vec<&Target> {
         match &self.effect {
+            Effect::Git(Git::Record | Git::Switch) | Effect::Run { .. } => Vec::new(),
+            Effect::Git(Git::Reset | Git::Stash { .. } | Git::Unstash) => vec![&Target::Unknown],
             Effect::CopyTo(destination) => vec![destination],
             Effect::MoveTo(destination) => vec![&self.target, destination],
             Effect::Write(_)

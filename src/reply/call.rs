@@ -61,7 +61,12 @@ impl ToolCall {
             .rsplit(['.', ':', '/'])
             .find(is_name)
             .unwrap_or_default();
-        name.rsplit("__").next().unwrap_or_default().to_lowercase()
+        // Gemini CLI and opencode put a server's name before its tool's with one `_`.
+        let name = name.rsplit("__").next().unwrap_or_default();
+        name.rsplit("hunkit_")
+            .next()
+            .unwrap_or_default()
+            .to_lowercase()
     }
 }
 

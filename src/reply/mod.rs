@@ -19,6 +19,7 @@ pub(crate) mod outcome;
 pub(crate) mod pairing;
 pub(crate) mod raw;
 mod read;
+pub(crate) mod scripts;
 mod select;
 mod settings;
 pub(crate) mod shell;

@@ -31,7 +31,7 @@ const EXIT_LABELS: &[&str] = &[
 #[rustfmt::skip]
 const BAD_OPENINGS: &[&str] = &[
     "error", "failed", "aborted", "rejected", "denied", "script failed", "script error", "execution error", "<tool_use_error>",
-    "no replacement was performed", "invalid `", "file already exists", "the user doesn't want", "the user denied", "not applied",
+    "no replacement was performed", "invalid `", "file already exists", "the user doesn't want", "the user denied", "not applied", "command blocked by", "tool call blocked by", "user cancelled",
 ];
 /// What appliers say when they refuse.
 #[rustfmt::skip]

@@ -159,7 +159,7 @@ fn unfollowed(action: &Action) -> Option<Diagnostic> {
         Effect::Write(_) | Effect::Append(_) | Effect::CopyTo(_) => "writes",
         Effect::Remove => "removes",
         Effect::MoveTo(_) => "moves",
-        Effect::Revert => "puts back",
+        Effect::Git(_) | Effect::Run { .. } | Effect::Revert => "puts back",
         Effect::Unknown => "changes",
     };
     let problem = ignored(format!(

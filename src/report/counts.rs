@@ -115,6 +115,22 @@ pub struct FileStat {
     /// With `effect`: the definitions that changed. A file with several sections has them in its last.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub symbols: Option<Vec<Symbol>>,
+    /// For a file of an agent's log: how its change is known.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub evidence: Option<Evidence>,
+}
+
+/// How a log shows a file's change.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Evidence {
+    /// The log holds the result.
+    Recorded,
+    /// It is made from the calls alone.
+    Replayed,
+    /// A command that is known to write has touched the file, and nothing shows how.
+    Incomplete,
 }
 
 /// What a patch changes in a file. The greater change comes last.

@@ -12,7 +12,8 @@ mod repair;
 
 pub use codes::Code;
 pub use counts::{
-    Effect, FileStat, Format, Operation, Placement, Symbol, SymbolChange, Totals, UnknownName,
+    Effect, Evidence, FileStat, Format, Operation, Placement, Symbol, SymbolChange, Totals,
+    UnknownName,
 };
 pub use diagnostic::{Diagnostic, Difference, Nearest, Severity};
 pub(crate) use diagnostic::{Guess, position};

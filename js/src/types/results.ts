@@ -43,6 +43,8 @@ export interface FileStat {
   placements?: { line: number; exact: boolean }[];
   /** Set on an update that leaves its file as it was, if the files were given. */
   unchanged?: true;
+  /** For a file of an agent's log: whether the log holds its result, only the calls, or not enough. */
+  evidence?: "recorded" | "replayed" | "incomplete";
   /** From `lint` with files, in Node: what the patch changes in this file, all told. */
   effect?: "code" | "comments" | "whitespace" | "none";
   /** With `effect`: the definitions that changed, such as `Oven.grill`. */

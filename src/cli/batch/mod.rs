@@ -149,7 +149,11 @@ pub(super) fn run(args: &Args) -> Exit {
             "{spinner} {msg}"
         },
     );
-    let summary = match input::open(Box::new(bar.wrap_read(file)), judge.field)? {
+    let summary = match input::open(
+        super::subagents::with(bar.wrap_read(file), args.input.as_deref())
+            .map_err(input::unreadable)?,
+        judge.field,
+    )? {
         (_, Some(_)) if args.unique || join.is_some() => {
             return Err(Trouble(
                 "`--join` and `--unique` need rows, and the input is an agent's log".into(),

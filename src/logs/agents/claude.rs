@@ -49,6 +49,97 @@ struct FileResult {
     user_modified: bool,
     /// The change is held for review, and the file is as it was.
     staged: bool,
+    structured_patch: Vec<ShownHunk>,
+    bash_edit_diff: Option<ShellChanges>,
+    background_task_id: Option<String>,
+    agent_id: Option<String>,
+    tool_stats: serde_json::Value,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct ShownHunk {
+    old_start: usize,
+    old_lines: usize,
+    new_start: usize,
+    new_lines: usize,
+    lines: Vec<String>,
+}
+
+/// What Claude Code found changed after a shell command.
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct ShellChanges {
+    files: Vec<ShellChange>,
+    /// Also those that have no hunks here.
+    changed_files: Vec<String>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct ShellChange {
+    file_path: String,
+    hunks: Vec<ShownHunk>,
+    created: bool,
+    deleted: bool,
+}
+
+fn as_diff(hunks: &[ShownHunk]) -> Option<String> {
+    let text = |hunk: &ShownHunk| {
+        format!(
+            "@@ -{},{} +{},{} @@\n{}\n",
+            hunk.old_start,
+            hunk.old_lines,
+            hunk.new_start,
+            hunk.new_lines,
+            hunk.lines.join("\n")
+        )
+    };
+    (!hunks.is_empty()).then(|| hunks.iter().map(text).collect())
+}
+
+impl ShellChanges {
+    fn into_records(self) -> Vec<Recorded> {
+        let unshown = self
+            .changed_files
+            .iter()
+            .filter(|path| !self.files.iter().any(|file| file.file_path == **path));
+        let record = |file: &ShellChange| {
+            // The hunk of a file that comes or goes is the whole file.
+            let lines = || file.hunks.iter().flat_map(|hunk| &hunk.lines);
+            let mut whole = String::from_iter(
+                lines()
+                    .filter_map(|line| line.strip_prefix(['+', '-']))
+                    .map(|text| format!("{text}\n")),
+            );
+            whole.truncate(
+                whole
+                    .len()
+                    .saturating_sub(usize::from(lines().any(|line| line.starts_with('\\')))),
+            );
+            let whole = Some(whole).filter(|_| !file.hunks.is_empty());
+            Recorded {
+                path: file.file_path.clone(),
+                before: if file.created {
+                    Some(None)
+                } else {
+                    whole.clone().filter(|_| file.deleted).map(Some)
+                },
+                after: whole.filter(|_| file.created),
+                diff: as_diff(&file.hunks).filter(|_| !file.created),
+                is_deleted: file.deleted,
+                ..Recorded::default()
+            }
+        };
+        self.files
+            .iter()
+            .map(record)
+            .chain(unshown.map(|path| Recorded {
+                path: path.clone(),
+                ..Recorded::default()
+            }))
+            .collect()
+    }
 }
 
 #[derive(Default)]
@@ -56,6 +147,7 @@ pub(super) struct Reader {
     prompts: HashSet<String>,
     /// The entries that a prompt follows. A second prompt after the same one is a rewind.
     followed: HashSet<String>,
+    has_subagents: bool,
 }
 
 impl Reader {
@@ -75,10 +167,25 @@ impl Reader {
                 ..serde_json::from_str(inner.get())?
             };
         }
+        self.has_subagents |= entry.is_sidechain == Some(true);
         let Some(message) = entry
             .message
             .filter(|_| matches!(&*entry.r#type, "user" | "assistant"))
         else {
+            // These repeat what the calls say.
+            let is_known = matches!(
+                &*entry.r#type,
+                "progress"
+                    | "attachment"
+                    | "system"
+                    | "result"
+                    | "stream_event"
+                    | "control_request"
+                    | "control_response"
+            );
+            events.extend(
+                (!is_known && event::holds_edit(json)).then(|| event::unknown_kind(&entry.r#type)),
+            );
             return Ok(());
         };
         let content = serde_json::from_str::<Part<'_>>(message.get())?
@@ -91,7 +198,19 @@ impl Reader {
                 ("assistant", "tool_use") => {
                     events.push(event::call(&part.id, &part.name, part.input))
                 }
-                ("user", "tool_result") => events.push(result(part, entry.tool_use_result).into()),
+                ("user", "tool_result") => {
+                    let details: FileResult = entry
+                        .tool_use_result
+                        .and_then(|details| serde_json::from_str(details.get()).ok())
+                        .unwrap_or_default();
+                    let has_edited = details.agent_id.is_some()
+                        && details.tool_stats["editFileCount"].as_u64() > Some(0);
+                    let why = "a subagent edited files, and its log is not here; name the session's file, so that its `subagents` folder is found";
+                    events.extend(
+                        (has_edited && !self.has_subagents).then(|| Event::Gap(why.into())),
+                    );
+                    events.push(result(part, details).into())
+                }
                 _ => {}
             }
         }
@@ -110,16 +229,16 @@ impl Reader {
     }
 }
 
-fn result(part: &Part<'_>, details: Option<&RawValue>) -> Done {
-    let file: FileResult = details
-        .and_then(|details| serde_json::from_str(details.get()).ok())
-        .unwrap_or_default();
+fn result(part: &Part<'_>, file: FileResult) -> Done {
     let is_error = part.is_error == Some(true);
     let exit_code = part
         .content
         .filter(|_| is_error)
         .and_then(|content| event::exit_code(&text_of(content), "Exit code "));
+    // A command that is still running may yet fail.
+    let exit_code = exit_code.or(file.background_task_id.map(|_| -1));
     let mut done = Done::flagged(&part.tool_use_id, !is_error && !file.staged, exit_code);
+    done.changes = file.bash_edit_diff.map(ShellChanges::into_records);
     if file.file_path.is_empty() {
         return done;
     }
@@ -148,7 +267,10 @@ fn result(part: &Part<'_>, details: Option<&RawValue>) -> Done {
         path: file.file_path,
         before,
         after: file.content,
-        diff: None,
+        diff: as_diff(&file.structured_patch),
+        hides_tabs: true,
+        existed: file.r#type == "update",
+        ..Recorded::default()
     });
     done
 }

@@ -36,9 +36,17 @@ pub(super) fn read(json: &str, events: &mut Events) -> serde_json::Result<()> {
             data.arguments,
         )),
         "tool.execution_complete" => {
-            let exit_code = data.result["content"]
+            let last_line = data.result["content"]
                 .as_str()
-                .and_then(|output| event::exit_code(output, "<exited with exit code "));
+                .and_then(|output| output.lines().last())
+                .filter(|line| line.starts_with('<'));
+            let exit_code = last_line.and_then(|line| match line.split_once("with exit code ") {
+                Some((_, code)) => event::exit_code(code, ""),
+                // A command that is still running may yet fail.
+                None => {
+                    (line.contains("background") || line.contains("still running")).then_some(-1)
+                }
+            });
             events.push(Done::flagged(&data.tool_call_id, data.success, exit_code).into());
         }
         _ => {}

@@ -87,7 +87,7 @@ pub(super) fn read(json: &str, events: &mut Events) -> serde_json::Result<()> {
                 path: path.into(),
                 before: Some(before),
                 after: file.new_content,
-                diff: None,
+                ..Recorded::default()
             });
         }
         events.push(done.into());

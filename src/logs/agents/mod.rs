@@ -21,6 +21,8 @@ pub(crate) enum Agent {
     Copilot,
     Pi,
     Swe,
+    /// One that is only known by name.
+    Unread(&'static str),
 }
 
 /// An agent, the `type`s that the first value of its log may have, and keys that this value has. `info.x` is a key
@@ -36,6 +38,11 @@ const SIGNS: &[(Agent, &[&str], &[&str])] = &[
     (Agent::Copilot, &["session.start", "session.resume", "tool.execution_start"], &["data"]),
     (Agent::Pi, &["session"], &["cwd"]),
     (Agent::Opencode, &[""], &["info.directory"]),
+    (Agent::Unread("the format ATIF"), &[""], &["schema_version", "steps"]),
+    (Agent::Unread("OpenHands"), &[""], &["id", "source", "action"]),
+    (Agent::Unread("OpenHands"), &[""], &["id", "source", "observation"]),
+    (Agent::Unread("OpenHands"), &[""], &["kind", "id", "source"]),
+    (Agent::Unread("Cline"), &["say", "ask"], &["ts"]),
     (Agent::Swe, &[""], &["trajectory"]),
     (Agent::Swe, &[""], &["info.model_stats"]),
     (Agent::Claude, &["user", "assistant"], &["message"]),
@@ -102,6 +109,8 @@ impl Source {
     #[inline]
     pub fn of(head: &[u8]) -> Option<Self> {
         let head = crate::text::without_bom(head).trim_ascii_start();
+        let item = head.strip_prefix(b"[").map(<[u8]>::trim_ascii_start);
+        let head = item.unwrap_or(head);
         if !head.starts_with(b"{") {
             return None;
         }
@@ -116,7 +125,7 @@ impl Source {
             .iter()
             .find(fits)
             .filter(|_| !RECORD_KEYS.iter().any(has))?;
-        Some(Self {
+        (item.is_none() || matches!(agent, Agent::Unread(_))).then_some(Self {
             agent,
             is_one_value: matches!(agent, Agent::Opencode | Agent::Swe)
                 || (agent == Agent::Gemini && has(&"messages")),
@@ -145,7 +154,11 @@ impl Agent {
         let (mut claude, mut swe) = (claude::Reader::default(), swe::Reader::default());
         match self {
             Agent::Claude => Box::new(move |json, events| claude.read(json, events)),
-            Agent::Codex => Box::new(codex::read),
+            Agent::Codex => {
+                let mut codex = codex::Reader::default();
+                Box::new(move |json, events| codex.read(json, events))
+            }
+            Agent::Unread(_) => Box::new(|_, _| Ok(())),
             Agent::Opencode => Box::new(opencode::read),
             Agent::Gemini => Box::new(gemini::read),
             Agent::Copilot => Box::new(copilot::read),

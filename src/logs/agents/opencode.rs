@@ -89,9 +89,10 @@ pub(super) fn read(json: &str, events: &mut Events) -> serde_json::Result<()> {
             .chain(edited)
             .map(recorded)
             .collect();
-        files.extend((metadata.exists == Some(false)).then(|| Recorded {
+        files.extend(metadata.exists.map(|existed| Recorded {
             path: metadata.filepath,
-            before: Some(None),
+            before: (!existed).then_some(None),
+            existed,
             ..Recorded::default()
         }));
         events.push(
@@ -117,5 +118,6 @@ fn recorded(file: File) -> Recorded {
         before,
         after: file.after.filter(|_| is_in_place),
         diff: file.patch,
+        ..Recorded::default()
     }
 }

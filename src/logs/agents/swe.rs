@@ -47,6 +47,12 @@ impl Reader {
             .as_str()
             .or(entry.info["config"]["environment"]["cwd"].as_str())
             .filter(|folder| folder.len() > 1);
+        events.extend(
+            entry.info["submission"]
+                .as_str()
+                .and_then(as_diff)
+                .map(Event::Submission),
+        );
         let is_first_step = self.calls == 0 && (entry.action.is_some() || entry.info.is_object());
         events.extend(
             folder
@@ -96,16 +102,25 @@ impl Reader {
     }
 }
 
+/// A submission that came through a terminal has CRLF on every line, its headers too.
+fn as_diff(submission: &str) -> Option<String> {
+    let diff = submission.trim_start();
+    let is_from_terminal = diff.matches('\n').count() == diff.matches("\r\n").count();
+    diff.starts_with("diff --git ").then(|| {
+        if is_from_terminal {
+            diff.replace("\r\n", "\n")
+        } else {
+            diff.into()
+        }
+    })
+}
+
 /// Before its version 2, mini-swe-agent ran the one `bash` fence of a message.
 fn fenced_command(message: &str) -> Option<String> {
-    Some(
-        message
-            .split_once("```bash\n")?
-            .1
-            .split_once("\n```")?
-            .0
-            .into(),
-    )
+    let (_, rest) = message
+        .split_once("```bash\n")
+        .or(message.split_once("```mswea_bash_command\n"))?;
+    Some(rest.split_once("\n```")?.0.into())
 }
 
 /// SWE-agent spells each call as a command: `str_replace_editor create a.py --file_text '…'`.

@@ -2,7 +2,7 @@
 
 use super::data::{Data, Word};
 use super::{Given, Shell};
-use crate::reply::action::{Action, Effect, Target};
+use crate::reply::action::{Action, Effect, Git, Target};
 use crate::reply::finding::Finding;
 use crate::text::path;
 use bstr::ByteSlice;
@@ -149,6 +149,9 @@ impl Shell {
     pub(super) fn file_command(&mut self, name: &[u8], arguments: &[Word], given: &Given<'_>) {
         let actions = match name {
             b"git" => self.by_git(arguments),
+            _ if name.starts_with(b"python") || name == b"node" => {
+                self.by_interpreter(arguments, given)
+            }
             _ if RUNNERS.contains(&name) => self.by_runner(name, arguments),
             _ => writer(name).map_or(Vec::new(), |writer| self.by_writer(writer, arguments)),
         };
@@ -166,6 +169,42 @@ impl Shell {
             .into_iter()
             .map(|file| (self.target(file), effect.clone()))
             .collect()
+    }
+
+    /// The script follows `-c`, comes on standard input, or is a file.
+    fn by_interpreter(&self, arguments: &[Word], given: &Given<'_>) -> Vec<(Target, Effect)> {
+        let inline = arguments
+            .iter()
+            .skip_while(|word| word.text != b"-c" && word.text != b"-e")
+            .nth(1);
+        let file = arguments
+            .iter()
+            .find(|word| !is_option(word))
+            .filter(|_| inline.is_none() && !has(arguments, &["-", "-m"]));
+        if let Some(file) = file {
+            let folder = Word {
+                text: b".".into(),
+                is_computed: false,
+            };
+            return vec![(
+                self.target(file),
+                Effect::Run {
+                    folder: self.target(&folder),
+                },
+            )];
+        }
+        let script = inline.map(|word| &word.text[..]).or(given
+            .input
+            .as_ref()
+            .map(|data| data.text.bytes(given.script)));
+        let paths = crate::reply::scripts::written_paths(script.unwrap_or_default());
+        self.each(
+            &Vec::from_iter(paths.into_iter().map(|path| Word {
+                text: path.into(),
+                is_computed: false,
+            })),
+            Effect::Unknown,
+        )
     }
 
     fn by_writer(&self, writer: Writer, arguments: &[Word]) -> Vec<(Target, Effect)> {
@@ -273,7 +312,14 @@ impl Shell {
         let words: Vec<_> = rest.iter().map(within).collect();
         let operands = || words.iter().filter(|word| !is_option(word));
         let after_dashes = || words.iter().skip_while(|word| word.text != b"--").skip(1);
-        let everywhere = |effect| vec![(Target::Unknown, effect)];
+        let here = self.target(&within(&Word {
+            text: b".".into(),
+            is_computed: false,
+        }));
+        let in_tree = |step| vec![(here.clone(), Effect::Git(step))];
+        let names_commit = rest
+            .iter()
+            .any(|word| !is_option(word) && word.text != b"HEAD");
         let only_index =
             has(rest, &["--cached", "--staged", "-S"]) && !has(rest, &["--worktree", "-W"]);
         match (verb, rest.first().map(|first| &first.text[..])) {
@@ -291,10 +337,41 @@ impl Shell {
                 self.each(operands(), Effect::Revert)
             }
             (b"checkout", Some(b"HEAD")) => self.each(operands().skip(1), Effect::Revert),
-            (b"checkout", _) => self.each(after_dashes(), Effect::Unknown),
-            (b"reset", _) if has(rest, &["--hard"]) => everywhere(Effect::Revert),
+            (b"checkout", _) if has(rest, &["--"]) => self.each(after_dashes(), Effect::Unknown),
+            (b"checkout" | b"switch", _) if has(rest, &["-b", "-B", "-c", "-C"]) => Vec::new(),
+            // The word is a file's name or a branch's, and only the files can tell.
+            (b"checkout", _) => [
+                self.each(
+                    operands().filter(|word| word.text.contains(&b'.')),
+                    Effect::Revert,
+                ),
+                in_tree(Git::Switch),
+            ]
+            .concat(),
+            (b"switch", _) => in_tree(Git::Switch),
+            (b"reset", _) if has(rest, &["--hard"]) => [
+                in_tree(Git::Reset),
+                if names_commit {
+                    in_tree(Git::Switch)
+                } else {
+                    Vec::new()
+                },
+            ]
+            .concat(),
+            (b"add" | b"commit", _) => in_tree(Git::Record),
             (b"stash", Some(b"list" | b"show" | b"drop" | b"clear")) => Vec::new(),
-            (b"stash" | b"clean", _) => everywhere(Effect::Unknown),
+            (b"stash", Some(b"pop" | b"apply")) => in_tree(Git::Unstash),
+            (b"stash", _) if has(rest, &["--", "-p", "-k", "--keep-index"]) => [
+                in_tree(Git::Record),
+                in_tree(Git::Stash {
+                    takes_new_files: false,
+                }),
+            ]
+            .concat(),
+            (b"stash", _) => in_tree(Git::Stash {
+                takes_new_files: has(rest, &["-u", "--include-untracked", "-a", "--all"]),
+            }),
+            (b"clean", _) => vec![(Target::Unknown, Effect::Unknown)],
             _ => Vec::new(),
         }
     }

@@ -45,8 +45,8 @@ impl Block {
         );
         change.extend(rows('-', &self.removed).chain(rows('+', &self.added)));
         let following = [&self.removed[..], &self.below[..]].concat();
-        let looks_like_retry =
-            self.added.len() > self.removed.len() && following.starts_with(&self.added);
+        let looks_like_retry = self.added.len() > self.removed.len()
+            && (following.join("\n") + "\n").starts_with(&self.added.join("\n"));
         change.extend(looks_like_retry.then(|| ('+', FRESH.into())));
         change.extend(rows(
             '+',

@@ -88,7 +88,12 @@ pub fn wrapping(seed: u64) {
             seed,
             format,
             false,
-            &["binary_notice", "submodule", "no_context", "backslash_in_name"],
+            &[
+                "binary_notice",
+                "submodule",
+                "no_context",
+                "backslash_in_name",
+            ],
         ),
         DECOYS[seed as usize / 3 % 3],
     );
