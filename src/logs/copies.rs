@@ -22,6 +22,8 @@ pub(super) fn unmasked(ours: &[u8], copy: &[u8]) -> Vec<u8> {
         old: 0..old.len(),
         new: 0..new.len(),
     };
+    // Logs show a CRLF file with LF, though the edit keeps CRLF on disk.
+    let is_crlf = ours.contains_str("\r\n") && !copy.contains_str("\r\n");
     let (mut out, mut copied) = (Vec::with_capacity(copy.len()), 0);
     for edit in diff::between(
         |line| crate::text::without_bom(old.text(line)),
@@ -43,11 +45,13 @@ pub(super) fn unmasked(ours: &[u8], copy: &[u8]) -> Vec<u8> {
             .filter(|_| !is_all_masked)
         {
             out.extend((!out.is_empty() && !out.ends_with(b"\n")).then_some(b'\n'));
-            out.extend_from_slice(if is_paired && is_masked(line) {
-                old.raw(own)
+            if is_paired && is_masked(line) {
+                out.extend_from_slice(old.raw(own));
+            } else if is_crlf {
+                out.extend_from_slice(&[new.text(line), b"\r\n"].concat());
             } else {
-                new.raw(line)
-            });
+                out.extend_from_slice(new.raw(line));
+            }
         }
         copied = edit.old.end;
     }

@@ -173,16 +173,18 @@ impl Reader {
             .filter(|_| matches!(&*entry.r#type, "user" | "assistant"))
         else {
             // These repeat what the calls say.
-            let is_known = matches!(
-                &*entry.r#type,
-                "progress"
-                    | "attachment"
-                    | "system"
-                    | "result"
-                    | "stream_event"
-                    | "control_request"
-                    | "control_response"
-            );
+            let is_known = entry.r#type.starts_with("api-request")
+                || matches!(
+                    &*entry.r#type,
+                    "call-started"
+                        | "progress"
+                        | "attachment"
+                        | "system"
+                        | "result"
+                        | "stream_event"
+                        | "control_request"
+                        | "control_response"
+                );
             events.extend(
                 (!is_known && event::holds_edit(json)).then(|| event::unknown_kind(&entry.r#type)),
             );
