@@ -53,6 +53,13 @@ impl Tree for Kept {
     fn relative(&self, absolute: &[u8]) -> Option<Vec<u8>> {
         self.tree().relative(absolute)
     }
+
+    fn unfinished_write(
+        &self,
+        paths: &mut dyn Iterator<Item = &[u8]>,
+    ) -> Option<hunkit::Diagnostic> {
+        self.tree().unfinished_write(paths)
+    }
 }
 
 impl Store for Kept {
@@ -75,6 +82,13 @@ impl Store for Kept {
         match self {
             Kept::Folder(tree) => tree.change(planning),
             _ => hunkit::internals::plan_and_save(self, planning),
+        }
+    }
+
+    fn as_folder(&mut self) -> Option<&mut DiskTree> {
+        match self {
+            Kept::Folder(tree) => Some(tree),
+            _ => None,
         }
     }
 }
@@ -106,16 +120,29 @@ impl Workspace {
         files: Value<'_>,
         is_mutable: bool,
         repair: Option<bool>,
+        state: Option<std::path::PathBuf>,
         mut options: Options,
     ) -> PyResult<Self> {
         options.fit(hunkit::internals::Job::Serve, true)?;
         options.0.repair = repair.unwrap_or(options.0.dialect == hunkit::Dialect::Safe);
+        let py = files.py();
         let kept = match files.extract::<Files>()?.open()? {
             Opened::Folder(tree) => Kept::Folder(tree),
             opened if is_mutable => Kept::Mapping(files.unbind(), opened),
             opened => Kept::Held(Layered::new(opened)),
         };
-        Ok(Self(Mutex::new(hunkit::Workspace::new(kept, options.0))))
+        let workspace = match state {
+            Some(_) if matches!(kept, Kept::Held(_)) => {
+                return Err(invalid(
+                    "`state` needs files that can be written: a folder or a mutable mapping",
+                ));
+            }
+            Some(state) => py
+                .detach(|| hunkit::Workspace::with_state(kept, options.0, state))
+                .map_err(|refusal| refused(py, &refusal))?,
+            None => hunkit::Workspace::new(kept, options.0),
+        };
+        Ok(Self(Mutex::new(workspace)))
     }
 
     fn tools<'py>(&self, py: Python<'py>, provider: &str) -> PyResult<Value<'py>> {
@@ -141,8 +168,12 @@ impl Workspace {
         )
     }
 
-    fn undo<'py>(&self, py: Python<'py>) -> PyResult<Value<'py>> {
-        report(py, self.run(py, hunkit::Workspace::undo)?.report())
+    fn undo<'py>(&self, py: Python<'py>, path: Option<&str>) -> PyResult<Value<'py>> {
+        let plan = self.run(py, |workspace| match path {
+            Some(path) => workspace.undo_file(path),
+            None => workspace.undo(),
+        })?;
+        report(py, plan.report())
     }
 
     fn diff<'py>(&self, py: Python<'py>) -> PyResult<Value<'py>> {

@@ -38,8 +38,10 @@ impl std::str::FromStr for Provider {
 pub(crate) struct Tool {
     pub name: &'static str,
     description: &'static str,
-    /// Each field's name, type and description. A number may be left out.
+    /// Each field's name, type and description.
     fields: &'static [(&'static str, &'static str, &'static str)],
+    /// How many of them, from the first, must be given.
+    required: usize,
 }
 
 const PATH: (&str, &str, &str) = (
@@ -50,6 +52,7 @@ const PATH: (&str, &str, &str) = (
 
 pub(crate) const EDIT: Tool = Tool {
     name: "edit",
+    required: 3,
     description: "Replace text in a file. Copy old_string exactly from the file, with enough lines around \
         the change that it occurs only once. An empty old_string creates the file. If an edit is refused, nothing \
         changes, and the answer says how to fix it.",
@@ -72,6 +75,7 @@ pub(crate) const EDIT: Tool = Tool {
 pub(super) const TOOLS: &[Tool] = &[
     Tool {
         name: "view",
+        required: 1,
         description: "Show a file's lines with their numbers, or list a folder. The numbers are not part of the file.",
         fields: &[
             PATH,
@@ -82,6 +86,7 @@ pub(super) const TOOLS: &[Tool] = &[
     EDIT,
     Tool {
         name: "write",
+        required: 2,
         description: "Create a file, or replace all of one that you have viewed. Give the whole content, with nothing left out.",
         fields: &[
             PATH,
@@ -90,6 +95,7 @@ pub(super) const TOOLS: &[Tool] = &[
     },
     Tool {
         name: "apply_patch",
+        required: 1,
         description: "Change, add, move or delete several files at once. All of the patch applies, or none of it.",
         fields: &[(
             "patch",
@@ -99,8 +105,13 @@ pub(super) const TOOLS: &[Tool] = &[
     },
     Tool {
         name: "undo",
+        required: 0,
         description: "Take back your last change to the files.",
-        fields: &[],
+        fields: &[(
+            "file_path",
+            "string",
+            "Take back only your last change to this file.",
+        )],
     },
 ];
 
@@ -109,9 +120,13 @@ impl Tool {
     pub fn definition(&self, provider: Provider) -> Value {
         // OpenAI's strict mode wants every field, and so takes null for one that is left out.
         let is_strict = matches!(provider, Provider::Openai | Provider::Chat);
-        let is_optional = |kind: &str| kind == "integer";
+        let is_optional = |name: &str| {
+            self.fields[self.required..]
+                .iter()
+                .any(|field| field.0 == name)
+        };
         let property = |&(name, kind, description): &(&str, &str, &str)| {
-            let kind = if is_strict && is_optional(kind) {
+            let kind = if is_strict && is_optional(name) {
                 json!([kind, "null"])
             } else {
                 json!(kind)
@@ -124,7 +139,7 @@ impl Tool {
         let required: Vec<_> = self
             .fields
             .iter()
-            .filter(|field| is_strict || !is_optional(field.1))
+            .filter(|field| is_strict || !is_optional(field.0))
             .map(|field| field.0)
             .collect();
         let mut schema = json!({"type": "object", "properties": Value::Object(self.fields.iter().map(property).collect()), "required": required});
@@ -138,8 +153,6 @@ impl Tool {
                 (tool["inputSchema"], tool["annotations"]) =
                     (schema, json!({"readOnlyHint": self.name == "view"}))
             }
-            // Gemini refuses an object that has no properties.
-            Provider::Gemini if self.fields.is_empty() => {}
             Provider::Gemini => tool["parameters"] = schema,
             Provider::Openai | Provider::Chat => {
                 (tool["parameters"], tool["strict"]) = (schema, true.into())

@@ -1,6 +1,6 @@
 //! What a model is shown of the files: numbered lines, a folder's names, and the lines that it has changed.
 
-use super::memory::Memory;
+use super::memory::Known;
 use crate::pipeline::Settings;
 use crate::plan::{self, Change, Guarded};
 use crate::reply::call::Arguments;
@@ -12,11 +12,46 @@ use crate::text::encoding::Encoding;
 use crate::text::{FileLines, is_binary, plural, printable, without_bom};
 use crate::tree::Tree;
 use bstr::ByteSlice;
+use std::collections::BTreeMap;
 
 const MOST_LINES: usize = 2000;
-const MOST_BYTES: usize = 256 << 10;
+/// No answer is longer than this, which is below what any client passes on whole.
+pub(super) const MOST_BYTES: usize = 20_000;
+/// Less the room for a closing line.
+pub(super) const MOST_BYTES_OF_LINES: usize = MOST_BYTES - 200;
 const LONGEST_LINE: usize = 2000;
 const MOST_CHANGED_LINES: usize = 40;
+
+/// What the answers to one response show of each file, or `None` for one that is gone. The model knows it only once they
+/// have gone out.
+pub(super) type Shown = BTreeMap<Vec<u8>, Option<Known>>;
+
+pub(super) fn note(shown: &mut Shown, path: &[u8], lines: Known) {
+    let earlier = shown.remove(path).flatten();
+    shown.insert(
+        path.into(),
+        Some(earlier.map_or(lines.clone(), |earlier| earlier.updated_by(&lines))),
+    );
+}
+
+/// Numbers as many of the lines as fit in `room` bytes, and says how many that is.
+fn show(
+    known: &mut Known,
+    file: &FileLines<'_>,
+    lines: impl Iterator<Item = usize>,
+    room: usize,
+) -> (String, usize) {
+    let (mut out, mut count) = (String::new(), 0);
+    for line in lines {
+        let text = numbered(file, line);
+        if out.len() + text.len() > room {
+            break;
+        }
+        known.seen[line] = file.text(line).len() <= LONGEST_LINE;
+        (out, count) = (out + &text, count + 1);
+    }
+    (out, count)
+}
 
 fn numbered(file: &FileLines<'_>, line: usize) -> String {
     let text = file.text(line);
@@ -74,7 +109,7 @@ pub(super) fn view(
     arguments: &Arguments,
     tree: &dyn Tree,
     settings: &Settings<'_>,
-    memory: &mut Memory,
+    shown: &mut Shown,
 ) -> Read<String> {
     let written = arguments
         .text(PATH)
@@ -85,7 +120,18 @@ pub(super) fn view(
         gate: bounds.gate(),
         ..settings.planning
     };
-    let (path, file) = match plan::look_up(&written, tree, &planning)? {
+    let [_, resolved] = plan::Resolver::new(Some(tree), planning.virtual_root).spellings(&written);
+    if let Some(problem) = tree.unfinished_write(&mut [&resolved[..]].into_iter()) {
+        return Err(problem.into());
+    }
+    let found = plan::look_up(&written, tree, &planning);
+    if found
+        .as_ref()
+        .is_err_and(|problem| problem.code == Code::FileNotFound)
+    {
+        shown.insert(resolved, None);
+    }
+    let (path, file) = match found? {
         (path, Some(file)) => (path, file),
         (path, None) => return listing(&path, Guarded::new(tree, &planning)),
     };
@@ -99,20 +145,20 @@ pub(super) fn view(
         );
     }
     let (lines, (first, count)) = (FileLines::new(without_bom(&text)), range(arguments)?);
-    let (mut out, mut end) = (String::new(), first.min(lines.len()));
-    while end < lines.len().min(first.saturating_add(count)) && out.len() < MOST_BYTES {
-        out += &numbered(&lines, end);
-        end += 1;
-    }
-    let first_cut = (first..end).find(|&line| lines.text(line).len() > LONGEST_LINE);
-    memory.note_view(
-        &path,
-        file.content(),
-        first..first_cut.unwrap_or(end),
-        lines.len(),
-    );
-    if end < lines.len() || out.is_empty() {
+    let mut known = Known::new(file.content(), false, planning.encoding);
+    let wanted = first..lines.len().min(first.saturating_add(count));
+    let (mut out, count) = show(&mut known, &lines, wanted, MOST_BYTES_OF_LINES);
+    note(shown, &path, known);
+    if count == 0 {
         out += &format!("(The file has {}.)", plural(lines.len(), "line"));
+    } else if first + count < lines.len() {
+        let end = first + count;
+        out += &format!(
+            "[Showing lines {}-{end} of {}. Use offset={} to continue.]",
+            first + 1,
+            lines.len(),
+            end + 1
+        );
     }
     Ok(out)
 }
@@ -122,25 +168,28 @@ fn listing(folder: &[u8], files: Guarded<'_>) -> Read<String> {
         format!("{}{}\n", printable(&path), if is_folder { "/" } else { "" })
     };
     let entries: Vec<_> = files.list(folder)?.into_iter().map(line).collect();
-    Ok(entries[..entries.len().min(MOST_LINES)].concat()
+    let mut bytes = 0;
+    let fitting = entries.iter().take_while(|entry| {
+        bytes += entry.len();
+        bytes <= MOST_BYTES_OF_LINES
+    });
+    Ok(fitting.cloned().collect::<String>()
         + &format!("(The folder has {}.)", plural(entries.len(), "name")))
 }
 
 /// The lines that a change left in a file that was there before, with one more on each side.
-pub(super) fn changed(change: &Change, encoding: Option<Encoding>) -> String {
+pub(super) fn changed(
+    change: &Change,
+    encoding: Option<Encoding>,
+    room: usize,
+    shown: &mut Shown,
+) -> String {
     let Some((old, new)) = change.old_content().zip(change.new_content()) else {
         return String::new();
     };
     let texts = [old, new].map(|content| Encoding::readable(content, encoding));
     let [old, new] = [&texts[0], &texts[1]].map(|text| FileLines::new(without_bom(text)));
-    let edits = diff::between(
-        |line| old.raw(line),
-        |line| new.raw(line),
-        Edit {
-            old: 0..old.len(),
-            new: 0..new.len(),
-        },
-    );
+    let edits = diff::of_lines(&old, &new);
     let around = |edit: &Edit| edit.new.start.saturating_sub(1)..new.len().min(edit.new.end + 1);
     let mut lines: Vec<_> = edits
         .iter()
@@ -148,15 +197,26 @@ pub(super) fn changed(change: &Change, encoding: Option<Encoding>) -> String {
         .filter(|_| !is_binary(new.bytes()))
         .collect();
     lines.dedup();
-    let shown: String = lines
-        .iter()
-        .take(MOST_CHANGED_LINES)
-        .map(|&line| numbered(&new, line))
-        .collect();
-    shown
-        + if lines.len() > MOST_CHANGED_LINES {
-            "(More lines changed below.)\n"
-        } else {
-            ""
-        }
+    let mut known = Known::new(change.new_content().unwrap_or_default(), false, encoding);
+    let (out, count) = show(
+        &mut known,
+        &new,
+        lines.iter().copied().take(MOST_CHANGED_LINES),
+        room,
+    );
+    note(shown, change.path(), known);
+    out + if count > 0 && count < lines.len() {
+        "(More lines changed below.)\n"
+    } else {
+        ""
+    }
+}
+
+/// An answer that is too long loses its end, and says so.
+pub(super) fn cut_to_size(mut text: String) -> String {
+    if text.len() > MOST_BYTES {
+        text.truncate(text.floor_char_boundary(MOST_BYTES_OF_LINES));
+        text += "\n(The rest is left out.)";
+    }
+    text
 }

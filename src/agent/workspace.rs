@@ -1,45 +1,34 @@
 //! Files, options and a memory: all that a harness needs to serve a model's file tools.
 
-use super::memory::{MOST_BYTES, Memory, Seen};
+use super::blobs::{Blob, Blobs, Name};
+use super::history;
+use super::ledger::FileChange;
+use super::memory::{Known, Remembered};
+use super::state::{State, StateFolder, unusable};
 use super::tools::{Provider, TOOLS};
-use super::view;
+use super::view::{self, Shown};
 use crate::api::{Job, Options, Store};
+use crate::check::policy::Policy;
 use crate::convert;
 use crate::patch::Patch;
 use crate::pipeline;
-use crate::plan::{self, Change, Guarded, Plan};
+use crate::plan::{self, Change, Guarded, Plan, Resolver, Step};
 use crate::reply::call::ToolCall;
+use crate::reply::tools::PATH;
 use crate::reply::{self, answers};
 use crate::report::{Code, Diagnostic, Refusal, Severity};
-use crate::text::path::SharedPath;
-use crate::text::plural;
-use crate::tree::{File, MemoryTree, Replacement};
+use crate::tree::{File, Replacement, Tree};
 use serde_json::Value;
-use std::collections::{BTreeMap, BTreeSet, VecDeque};
+use std::cell::Cell;
+use std::io;
 
 /// The providers' own editors. OpenAI's is named `apply_patch`.
 const BUILT_IN_EDITORS: &[&str] = &["str_replace_based_edit_tool", "str_replace_editor"];
 
-/// How much has been changed.
-#[derive(Clone, Default)]
-struct Spent {
-    paths: BTreeSet<SharedPath>,
-    lines: usize,
-}
-
-/// One change, with what it takes to go back.
-struct Step {
-    plan: Plan,
-    seen_before: Vec<(SharedPath, Option<Seen>)>,
-    /// What it added to the total.
-    spent: Spent,
-    bytes: usize,
-}
-
 /// Serves a model's file tools on some files: `view`, `edit`, `write`, `apply_patch`, `undo` and the providers' own editors.
 ///
-/// It remembers each file as the model last saw it, up to 64 MiB in all. If someone else changes the file, the
-/// model's next edit is merged with that change or refused. Limits count all calls together.
+/// It remembers each file as the model last saw it. If someone else changes the file, the model's next edit is merged
+/// with that change or refused. Limits count the net change of all calls.
 ///
 /// ```
 /// use hunkit::{MemoryTree, Workspace};
@@ -55,26 +44,77 @@ struct Step {
 pub struct Workspace<S> {
     files: S,
     options: Options,
-    memory: Memory,
-    spent: Spent,
-    /// The latest changes, as many as fit in the budget.
-    steps: VecDeque<Step>,
-    /// Each file that was changed, as it was before the first change.
-    originals: BTreeMap<SharedPath, Option<File>>,
+    state: State,
+    blobs: Blobs,
+    folder: Option<StateFolder>,
 }
+
+/// The handling of one response.
+struct Turn<'t> {
+    shown: Shown,
+    is_cancelled: &'t dyn Fn() -> bool,
+}
+
+/// Works out a plan for a tree, and brings the state up to date with it.
+type Planning<'p> = &'p dyn Fn(&dyn Tree, &mut State, &Blobs, &Options) -> Result<Plan, Refusal>;
 
 impl<S: Store> Workspace<S> {
     /// Most harnesses want [`Options::repair`], which is off by default.
     pub fn new(files: S, options: Options) -> Self {
-        let (memory, spent, steps, originals) = Default::default();
+        let (state, blobs, folder) = Default::default();
         Self {
             files,
             options,
-            memory,
-            spent,
-            steps,
-            originals,
+            state,
+            blobs,
+            folder,
         }
+    }
+
+    /// As [`new`](Self::new), with the memory, the originals and the undo kept in a folder that is private to the user,
+    /// so that a restart loses none of them.
+    pub fn with_state(
+        files: S,
+        options: Options,
+        state: impl AsRef<std::path::Path>,
+    ) -> Result<Self, Refusal> {
+        let mut workspace = Self::new(files, options);
+        let root = workspace.root().map_err(unusable)?;
+        let place = std::path::absolute(&state).map_err(unusable)?;
+        let real = place
+            .ancestors()
+            .find_map(|folder| folder.canonicalize().ok());
+        if root
+            .as_ref()
+            .zip(real)
+            .is_some_and(|(root, real)| real.starts_with(root))
+        {
+            return Err(unusable(io::Error::other(
+                "it lies inside the root, where the model could change it",
+            ))
+            .into());
+        }
+        let (folder, blobs) = StateFolder::open(&place).map_err(unusable)?;
+        (workspace.folder, workspace.blobs) = (Some(folder), blobs);
+        let root = root.map(|root| Name::from(root.as_os_str().as_encoded_bytes()));
+        workspace.in_turn(&|| false, |this, _| {
+            if this.state.root.is_some() && this.state.root != root {
+                return Err(unusable(io::Error::other("it belongs to another root")).into());
+            }
+            this.state.root = root;
+            Ok(())
+        })?;
+        Ok(workspace)
+    }
+
+    /// Opens a folder again, since another may have taken its name, and returns its path.
+    fn root(&mut self) -> io::Result<Option<std::path::PathBuf>> {
+        #[cfg(not(target_family = "wasm"))]
+        if let Some(tree) = self.files.as_folder() {
+            *tree = crate::tree::DiskTree::open(&tree.root)?;
+            return tree.root.canonicalize().map(Some);
+        }
+        Ok(None)
     }
 
     /// The files.
@@ -93,60 +133,137 @@ impl<S: Store> Workspace<S> {
     }
 
     /// Runs each of its own calls that has no answer yet, in a response or a conversation, and returns one answer for
-    /// each, in the provider's shape. A call that is refused gets an answer too. It fails only for JSON that cannot be read.
+    /// each, in the provider's shape. A call that is refused gets an answer too. It fails only if the JSON, the root or the
+    /// saved state cannot be read.
     pub fn handle(&mut self, response: &[u8]) -> Result<Vec<Value>, Refusal> {
-        self.options.admit(Job::Serve, None, true)?;
-        let calls = reply::open_calls(response, &self.options.reading())?;
-        let mut answers = Vec::new();
-        for mut call in calls {
-            let mut names = TOOLS
-                .iter()
-                .map(|tool| tool.name)
-                .chain(BUILT_IN_EDITORS.iter().copied())
-                .chain(self.options.edit_tools.iter().map(String::as_str));
-            let is_own = names.any(|name| name == call.name)
-                || call.sender.as_ref().is_some_and(answers::is_patch_call);
-            if let Some(sender) = call.sender.take().filter(|_| is_own) {
-                let (text, is_ok) = self.run(call).map_or_else(
-                    |refusal| (format!("{refusal}\nThis call changed nothing."), false),
-                    |text| (text, true),
-                );
-                answers.push(answers::item(&sender, text.trim_end(), is_ok));
-            }
-        }
-        Ok(answers)
+        self.handle_unless(response, &|| false)
     }
 
-    fn run(&mut self, call: ToolCall) -> Result<String, Refusal> {
+    /// A call that is cancelled before it begins to write does not write.
+    pub(crate) fn handle_unless(
+        &mut self,
+        response: &[u8],
+        is_cancelled: &dyn Fn() -> bool,
+    ) -> Result<Vec<Value>, Refusal> {
+        self.options.admit(Job::Serve, None, true)?;
+        let calls = reply::open_calls(response, &self.options.reading())?;
+        self.in_turn(is_cancelled, |this, turn| {
+            Ok(calls
+                .into_iter()
+                .filter_map(|call| this.answer(call, turn))
+                .collect())
+        })
+    }
+
+    /// Runs `work` on the latest state, and then saves that with what the model has been shown.
+    fn in_turn<T>(
+        &mut self,
+        is_cancelled: &dyn Fn() -> bool,
+        work: impl FnOnce(&mut Self, &mut Turn<'_>) -> Result<T, Refusal>,
+    ) -> Result<T, Refusal> {
+        self.root().map_err(|error| {
+            Refusal::of(Diagnostic::new(
+                Code::IoError,
+                format!("cannot open the root: {error}"),
+            ))
+        })?;
+        let _lock = self
+            .folder
+            .as_ref()
+            .map(StateFolder::lock)
+            .transpose()
+            .map_err(unusable)?;
+        if let Some(folder) = &self.folder {
+            self.state = folder.load(&self.files).map_err(unusable)?;
+        }
+        let mut turn = Turn {
+            shown: Shown::new(),
+            is_cancelled,
+        };
+        let result = work(self, &mut turn);
+        // Each write has been announced in the state's folder. So a failure here loses only views, which is safe.
+        let _ = self.end_turn(if is_cancelled() {
+            Shown::new()
+        } else {
+            turn.shown
+        });
+        result
+    }
+
+    fn end_turn(&mut self, shown: Shown) -> io::Result<()> {
+        for (path, lines) in shown {
+            let known = self
+                .state
+                .memory
+                .get(&path, &self.blobs, self.options.encoding)
+                .unwrap_or_default();
+            let known =
+                lines.map(|lines| known.map_or(lines.clone(), |known| known.updated_by(&lines)));
+            self.state.memory.set(&path, known.as_ref(), &self.blobs)?;
+        }
+        self.folder
+            .iter()
+            .try_for_each(|folder| folder.save(&self.state))?;
+        self.blobs.keep_only(self.state.blobs())
+    }
+
+    fn answer(&mut self, mut call: ToolCall, turn: &mut Turn<'_>) -> Option<Value> {
+        let mut names = TOOLS
+            .iter()
+            .map(|tool| tool.name)
+            .chain(BUILT_IN_EDITORS.iter().copied())
+            .chain(self.options.edit_tools.iter().map(String::as_str));
+        let is_own = names.any(|name| name == call.name)
+            || call.sender.as_ref().is_some_and(answers::is_patch_call);
+        let sender = call.sender.take().filter(|_| is_own)?;
+        let (text, is_ok) = self.run(call, turn).map_or_else(
+            |refusal| (format!("{refusal}\nThis call changed nothing."), false),
+            |text| (text, true),
+        );
+        Some(answers::item(
+            &sender,
+            view::cut_to_size(text).trim_end_matches('\n'),
+            is_ok,
+        ))
+    }
+
+    fn run(&mut self, call: ToolCall, turn: &mut Turn<'_>) -> Result<String, Refusal> {
         let command = call
             .arguments
             .text(&["command"])
             .filter(|_| BUILT_IN_EDITORS.contains(&&*call.name));
         let plan = match command.unwrap_or(call.name.as_bytes()) {
             b"view" => {
-                return view::view(
+                return Ok(view::view(
                     &call.arguments,
                     &self.files,
                     &self.options.settings(),
-                    &mut self.memory,
-                )
-                .map_err(Refusal::from);
+                    &mut turn.shown,
+                )?);
             }
-            b"undo" | b"undo_edit" => self.undo()?,
-            _ => self.apply_patch(&reply::read_call(call, &self.options.reading()))?,
+            b"undo" | b"undo_edit" => self.take_back(
+                call.arguments.text(PATH).filter(|path| !path.is_empty()),
+                turn,
+            )?,
+            _ => self.apply_patch(&reply::read_call(call, &self.options.reading()), turn)?,
         };
-        let of_file =
-            |change: &Change| change.listing() + &view::changed(change, self.options.encoding);
         let is_worth_telling = |problem: &&Diagnostic| {
             problem.severity == Severity::Warning || problem.code == Code::Merged
         };
-        let remarks = plan
+        let remarks: String = plan
             .report
             .diagnostics
             .iter()
             .filter(is_worth_telling)
-            .map(|problem| format!("{problem}\n"));
-        let text: String = plan.changes().iter().map(of_file).chain(remarks).collect();
+            .map(|problem| format!("{problem}\n"))
+            .collect();
+        let mut text = String::new();
+        for change in plan.changes() {
+            text += &change.listing();
+            let room = view::MOST_BYTES_OF_LINES.saturating_sub(text.len() + remarks.len());
+            text += &view::changed(change, self.options.encoding, room, &mut turn.shown);
+        }
+        text += &remarks;
         Ok(if text.is_empty() {
             "No file changed.".into()
         } else {
@@ -157,228 +274,264 @@ impl<S: Store> Workspace<S> {
     /// Applies the patch in a reply as one of the model's changes, for a model that edits in its text.
     pub fn apply(&mut self, reply: &[u8]) -> Result<Plan, Refusal> {
         self.options.admit(Job::Serve, None, true)?;
-        self.apply_patch(&crate::api::parse(reply, &self.options))
+        let patch = crate::api::parse(reply, &self.options);
+        self.in_turn(&|| false, |this, turn| this.apply_patch(&patch, turn))
     }
 
-    fn apply_patch(&mut self, patch: &Patch<'_>) -> Result<Plan, Refusal> {
-        let mut settings = pipeline::Settings {
-            checks_syntax: true,
-            ..self.options.settings()
-        };
-        settings.planning.base = Some(&self.memory);
-        let planned = self.files.change(&|tree| {
-            let plan = pipeline::plan(patch, tree, &settings)?;
-            let objection =
-                unseen(&plan, &self.memory).or_else(|| self.spent.objection(&plan, &self.options));
-            objection.map_or(Ok(plan.clone()), |problem| Err(plan.refusal(problem)))
-        });
-        let plan = planned.inspect_err(|refusal| self.forget_conflicts(refusal))?;
-        self.remember(&plan);
-        Ok(plan)
+    fn apply_patch(&mut self, patch: &Patch<'_>, turn: &mut Turn<'_>) -> Result<Plan, Refusal> {
+        self.change(turn, &|tree, state, blobs, options| {
+            // The ledger does the counting, since a call may take back more than the limit.
+            let policy = Policy::without_counts(&options.policy);
+            let base = Remembered(&state.memory, blobs);
+            let mut settings = pipeline::Settings {
+                checks_syntax: true,
+                policy: &policy,
+                ..options.settings()
+            };
+            settings.planning.base = Some(&base);
+            let mut plan = pipeline::plan(patch, tree, &settings)?;
+            // A folder that stays needs no undo.
+            plan.outcome.prunes_folders = false;
+            remember(&plan, tree, state, blobs, options)
+                .map_err(|problem| plan.refusal(*problem))?;
+            Ok(plan)
+        })
     }
 
-    /// The model has been told that its version of these files is out of date. It must view one again to overwrite it.
-    fn forget_conflicts(&mut self, refusal: &Refusal) {
-        let mut resolver =
-            crate::plan::Resolver::new(Some(&self.files), self.options.virtual_root.as_deref());
-        for problem in refusal
-            .report()
-            .diagnostics
-            .iter()
-            .filter(|problem| problem.code == Code::MergeConflict)
+    /// The state moves on only if the files do, so a refusal forgets nothing.
+    fn change(&mut self, turn: &mut Turn<'_>, planning: Planning<'_>) -> Result<Plan, Refusal> {
+        let next = Cell::new(None);
+        let plan = self.files.change(&|tree| {
+            let mut state = self.state.clone();
+            let plan = planning(tree, &mut state, &self.blobs, &self.options)?;
+            if (turn.is_cancelled)() {
+                return Err(plan.refusal(Diagnostic::new(Code::IoError, "the call was cancelled")));
+            }
+            if let Some(folder) = &self.folder {
+                let left = |each: &Replacement| {
+                    (
+                        Name(each.path.clone()),
+                        each.after.as_ref().map(|file| Blob::of(file.content())),
+                    )
+                };
+                state.written = plan.outcome.replacements.iter().map(left).collect();
+                folder
+                    .save(&self.state)
+                    .and_then(|()| folder.announce(&state))
+                    .map_err(unusable)?;
+            }
+            next.set(Some(state));
+            Ok(plan)
+        })?;
+        self.state = next.take().unwrap_or_else(|| self.state.clone());
+        // What an earlier answer of this turn shows, the model will read with its own change in mind.
+        for FileChange {
+            from,
+            to,
+            before,
+            after,
+        } in FileChange::all_of(&plan)
         {
-            self.memory.set(
-                &resolver.spellings(problem.path.as_deref().unwrap_or_default().as_bytes())[1],
-                None,
-            );
+            if let (Some(Some(lines)), Some(before), Some(after)) =
+                (turn.shown.remove(&*from), before, after)
+            {
+                turn.shown.insert(
+                    to.to_vec(),
+                    Some(
+                        lines
+                            .after_other_change(before.content())
+                            .after_own_change(after.content()),
+                    ),
+                );
+            }
         }
-    }
-
-    fn remember(&mut self, plan: &Plan) {
-        let (replacements, intents) = (&plan.outcome.replacements, &plan.outcome.intents);
-        let paths = replacements
-            .iter()
-            .map(|each| &each.path)
-            .chain(intents.iter().map(|each| &each.path));
-        let seen_before: Vec<_> = paths
-            .map(|path| (path.clone(), self.memory.get(path).cloned()))
-            .collect();
-        let is_whole = |intent: &crate::plan::Intent| {
-            intent.is_overwrite || (intent.follows_base && self.memory.knows_all_of(&intent.origin))
-        };
-        let seen: Vec<_> = intents
-            .iter()
-            .map(|intent| (&intent.path, Seen::new(&intent.content, is_whole(intent))))
-            .collect();
-        for Replacement { path, before, .. } in replacements {
-            self.originals
-                .entry(path.clone())
-                .or_insert_with(|| before.clone());
-            self.memory.set(path, None);
-        }
-        seen.into_iter()
-            .for_each(|(path, seen)| self.memory.set(path, Some(seen)));
-        if replacements.is_empty() {
-            return;
-        }
-        let spent = self.spent.added_by(plan);
-        self.spent.paths.extend(spent.paths.iter().cloned());
-        self.spent.lines += spent.lines;
-        let files = replacements
-            .iter()
-            .flat_map(|each| each.before.iter().chain(&each.after))
-            .map(|file| file.content.len());
-        let bytes = files
-            .chain(seen_before.iter().flat_map(|(_, seen)| seen).map(Seen::len))
-            .sum();
-        self.steps.push_back(Step {
-            plan: plan.clone(),
-            seen_before,
-            spent,
-            bytes,
-        });
-        let mut held: usize = self.steps.iter().map(|step| step.bytes).sum();
-        while held > MOST_BYTES && self.steps.len() > 1 {
-            held -= self.steps.pop_front().map_or(0, |step| step.bytes);
-        }
+        Ok(plan)
     }
 
     /// Takes back the last change, and keeps what someone else has changed since. Called again, it takes back the one
-    /// before, as far as 64 MiB of files reach.
+    /// before, as far as 1,000 calls or 64 MiB of files reach.
     pub fn undo(&mut self) -> Result<Plan, Refusal> {
-        let nothing = || {
-            Refusal::of(
-                Diagnostic::new(Code::NoPatch, "there is no change to undo")
-                    .help("edit the file instead"),
-            )
-        };
-        let step = self.steps.back().ok_or_else(nothing)?;
-        let after: MemoryTree = step
-            .plan
-            .outcome
-            .replacements
-            .iter()
-            .filter_map(|each| Some((&each.path[..], each.after.as_ref()?.content())))
-            .collect();
-        let (options, diff) = (
-            Options {
-                limits: self.options.limits,
-                policy: self.options.policy.on_reading(),
-                ..Options::default()
-            },
-            step.plan.undo(),
-        );
-        let mut settings = options.settings();
-        settings.planning.base = Some(&after);
-        let plan = self
-            .files
-            .change(&|tree| pipeline::plan(&crate::api::parse(&diff, &options), tree, &settings))?;
-        if let Some(Step {
-            seen_before, spent, ..
-        }) = self.steps.pop_back()
-        {
-            seen_before
-                .into_iter()
-                .for_each(|(path, seen)| self.memory.set(&path, seen));
-            self.spent.paths.retain(|path| !spent.paths.contains(path));
-            self.spent.lines -= spent.lines;
+        self.in_turn(&|| false, |this, turn| this.take_back(None, turn))
+    }
+
+    /// As [`undo`](Self::undo), for the last change of one file.
+    pub fn undo_file(&mut self, path: impl AsRef<[u8]>) -> Result<Plan, Refusal> {
+        self.in_turn(&|| false, |this, turn| {
+            this.take_back(Some(path.as_ref()), turn)
+        })
+    }
+
+    fn take_back(&mut self, path: Option<&[u8]>, turn: &mut Turn<'_>) -> Result<Plan, Refusal> {
+        let made_folders = Cell::new(Vec::new());
+        let plan = self.change(turn, &|tree, state, blobs, options| {
+            let bounds = options.settings().bounds(Some(tree))?;
+            let planning = plan::Settings {
+                gate: bounds.gate(),
+                ..options.planning()
+            };
+            let saved = match path
+                .map(|path| Resolver::new(Some(tree), planning.virtual_root).spellings(path))
+            {
+                Some([written, resolved]) => state
+                    .history
+                    .pop(Some(&written))
+                    .or_else(|_| state.history.pop(Some(&resolved)))?,
+                None => state.history.pop(None)?,
+            };
+            let mut inverses = Vec::new();
+            for made in &saved {
+                let made = made.restored(blobs)?;
+                let inverse =
+                    history::inverse(&made, Guarded::new(tree, &planning), options.encoding)?;
+                forget_change(&made, state, blobs, options)
+                    .and_then(|()| state.ledger.record(&inverse, blobs, options.encoding))
+                    .map_err(unusable)?;
+                inverses.push(inverse);
+            }
+            made_folders.set(
+                saved
+                    .into_iter()
+                    .flat_map(|change| change.made_folders)
+                    .collect(),
+            );
+            Ok(history::plan_of(&inverses))
+        })?;
+        #[cfg(not(target_family = "wasm"))]
+        if let Some(tree) = self.files.as_folder() {
+            for folder in made_folders.take().iter().rev() {
+                // One that someone has put a file in stays.
+                let _ = tree.dir.remove_dir(crate::tree::disk::os_path(&folder.0));
+            }
         }
         Ok(plan)
     }
 
-    /// The git diff of every file that the model has changed, from before its first change to now.
+    /// The git diff of every file that the model has changed, from before its first change to now. A file that may no
+    /// longer be read is left out.
     pub fn diff(&self) -> Result<Vec<u8>, Refusal> {
-        let mut changes = Vec::new();
+        let _lock = self
+            .folder
+            .as_ref()
+            .map(StateFolder::lock)
+            .transpose()
+            .map_err(unusable)?;
+        let saved = self
+            .folder
+            .as_ref()
+            .map(|folder| folder.load(&self.files))
+            .transpose()
+            .map_err(unusable)?;
+        let originals = &saved.as_ref().unwrap_or(&self.state).originals;
+        if let Some(problem) = self
+            .files
+            .unfinished_write(&mut originals.keys().map(|path| &path.0[..]))
+        {
+            return Err(Refusal::of(problem));
+        }
         let bounds = self.options.settings().bounds(Some(&self.files))?;
         let planning = plan::Settings {
             gate: bounds.gate(),
             ..self.options.planning()
         };
-        for (path, before) in &self.originals {
-            let after = Guarded::new(&self.files, &planning).file(path)?;
+        let (files, mut changes) = (Guarded::new(&self.files, &planning), Vec::new());
+        for (Name(path), before) in originals
+            .iter()
+            .filter(|(path, _)| files.admit(&path.0).is_ok())
+        {
+            let before = self.blobs.restore(before.as_ref()).map_err(unusable)?;
             changes.extend(Change::of_one_path(Replacement {
                 path: path.clone(),
-                before: before.clone(),
-                after,
+                before,
+                after: files.file(path)?,
             }));
         }
         Ok(convert::to_unified(&changes, self.options.context, false).text)
     }
 }
 
-/// An overwrite of content that the model was never shown would lose it unread.
-fn unseen(plan: &Plan, memory: &Memory) -> Option<Diagnostic> {
-    let had_content = |each: &&Replacement| {
-        each.before
-            .as_ref()
-            .is_some_and(|file| !file.content.is_empty())
-    };
-    let replaced: BTreeSet<_> = plan
-        .outcome
-        .replacements
+/// Enters a plan in the state, unless it overwrites unseen lines or passes a limit.
+fn remember(
+    plan: &Plan,
+    tree: &dyn Tree,
+    state: &mut State,
+    blobs: &Blobs,
+    options: &Options,
+) -> Step<()> {
+    let (encoding, replacements) = (options.encoding, &plan.outcome.replacements);
+    let before: std::collections::BTreeMap<_, _> = replacements
         .iter()
-        .filter(had_content)
-        .map(|each| &each.path)
+        .map(|each| (&each.path, each.before.as_ref().map(File::content)))
         .collect();
-    let mut overwrites = plan
-        .outcome
-        .intents
+    let mut known_now = Vec::new();
+    for intent in &plan.outcome.intents {
+        let today = before.get(&intent.origin).copied().flatten();
+        let known = state
+            .memory
+            .get(&intent.origin, blobs, encoding)
+            .map_err(unusable)?;
+        let known =
+            known.unwrap_or_else(|| Known::new(today.unwrap_or(&intent.content), false, encoding));
+        let known_today = today.map(|today| known.after_other_change(today));
+        // An overwrite of lines that the model was never shown would lose them unread.
+        if intent.is_overwrite
+            && known_today
+                .as_ref()
+                .is_some_and(|known| !known.is_all_seen())
+        {
+            return Err(Diagnostic::new(
+                Code::UnseenFile,
+                "the file exists, and you have not been shown all that it holds",
+            )
+            .in_file(&intent.path)
+            .into());
+        }
+        let is_new = before.get(&intent.origin) == Some(&None);
+        known_now.push(match known_today {
+            _ if intent.is_overwrite || is_new => Known::new(&intent.content, true, encoding),
+            Some(today) if !intent.follows_base => today.after_own_change(&intent.content),
+            _ => known.after_own_change(&intent.content),
+        });
+    }
+    let (changes, earlier) = (FileChange::all_of(plan), state.ledger.clone());
+    changes
         .iter()
-        .filter(|intent| intent.is_overwrite && replaced.contains(&intent.path));
-    let intent =
-        overwrites.find(|intent| !(intent.follows_base && memory.knows_all_of(&intent.path)))?;
-    Some(
-        Diagnostic::new(
-            Code::UnseenFile,
-            "the file exists, and you have not been shown all that it holds",
-        )
-        .in_file(&intent.path),
-    )
+        .try_for_each(|change| state.ledger.record(change, blobs, encoding))
+        .map_err(unusable)?;
+    if let Some(problem) = state.ledger.objection(&earlier, &options.policy) {
+        return Err(problem.into());
+    }
+    for Replacement { path, before, .. } in replacements {
+        if !state.originals.contains_key(&Name(path.clone())) {
+            state.originals.insert(
+                Name(path.clone()),
+                blobs.save(before.as_ref()).map_err(unusable)?,
+            );
+        }
+        state.memory.set(path, None, blobs).map_err(unusable)?;
+    }
+    for (intent, known) in plan.outcome.intents.iter().zip(&known_now) {
+        state
+            .memory
+            .set(&intent.path, Some(known), blobs)
+            .map_err(unusable)?;
+    }
+    state.history.push(&changes, tree, blobs).map_err(unusable)
 }
 
-impl Spent {
-    fn added_by(&self, plan: &Plan) -> Spent {
-        let paths = plan
-            .changes()
-            .iter()
-            .map(|change| change.path.clone())
-            .filter(|path| !self.paths.contains(path))
-            .collect();
-        Spent {
-            paths,
-            lines: plan
-                .report
-                .files
-                .iter()
-                .flat_map(|file| [file.added, file.removed])
-                .flatten()
-                .sum(),
-        }
-    }
-
-    fn objection(&self, plan: &Plan, options: &Options) -> Option<Diagnostic> {
-        let more = self.added_by(plan);
-        let counts = [
-            (
-                Code::MaxFilesChangedExceeded,
-                "file",
-                self.paths.len() + more.paths.len(),
-                options.policy.max_files_changed,
-            ),
-            (
-                Code::MaxLinesChangedExceeded,
-                "line",
-                self.lines + more.lines,
-                options.policy.max_lines_changed,
-            ),
-        ];
-        counts.into_iter().find_map(|(code, noun, count, most)| {
-            let why = format!(
-                "with the calls before it, this one changes {}; the limit is {}",
-                plural(count, noun),
-                most.filter(|&most| count > most)?
-            );
-            Some(Diagnostic::new(code, why).help("make a smaller change, or undo an earlier one"))
-        })
-    }
+/// Takes a change back in the model's memory, as the model will.
+fn forget_change(
+    made: &FileChange,
+    state: &mut State,
+    blobs: &Blobs,
+    options: &Options,
+) -> io::Result<()> {
+    let known = state.memory.get(&made.to, blobs, options.encoding)?;
+    let undone = known.and_then(|known| {
+        let [before, after] = [made.before.as_ref()?, made.after.as_ref()?].map(File::content);
+        let content =
+            history::taken_back([before, after, &known.content], options.encoding).ok()?;
+        Some(known.after_own_change(&content))
+    });
+    state.memory.set(&made.to, None, blobs)?;
+    state.memory.set(&made.from, undone.as_ref(), blobs)
 }

@@ -18,6 +18,13 @@ pub trait Store: Tree {
     fn change(&mut self, planning: Planning<'_>) -> Result<Plan, Refusal> {
         plan_and_save(self, planning)
     }
+
+    /// The folder on disk, if that is what it is.
+    #[doc(hidden)]
+    #[cfg(not(target_family = "wasm"))]
+    fn as_folder(&mut self) -> Option<&mut crate::tree::DiskTree> {
+        None
+    }
 }
 
 /// What [`Store::change`] does, where there is no other writer to keep out.
@@ -58,5 +65,9 @@ impl Store for crate::tree::DiskTree {
         let writer = self.writer(Self::LOCK_WAIT)?;
         let plan = writer.plan_by(planning)?;
         writer.write(&plan).map(|()| plan)
+    }
+
+    fn as_folder(&mut self) -> Option<&mut Self> {
+        Some(self)
     }
 }

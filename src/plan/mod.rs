@@ -1,8 +1,9 @@
 //! The plan: every file's old and new content, worked out before anything is written.
 
 mod change;
+mod fits;
 mod guarded;
-mod merge;
+pub(crate) mod merge;
 mod names;
 mod overlay;
 mod prefixes;
@@ -242,11 +243,21 @@ pub(crate) fn assess(
             let unplanned = settings
                 .base
                 .map(|_| (assessed.stats.clone(), assessed.diagnostics.clone()));
-            let misfits = Planner::new(patch, tree, settings, Vec::new()).run(&mut assessed);
-            // An edit that does not fit its base was not written for it. It is tried on today's file, which a refusal must quote too.
-            if let Some(unplanned) = unplanned.filter(|_| !misfits.is_empty()) {
-                (assessed.stats, assessed.diagnostics) = unplanned;
-                Planner::new(patch, tree, settings, misfits).run(&mut assessed);
+            let in_base =
+                Planner::new(patch, tree, settings, fits::Choices::new()).run(&mut assessed);
+            if let Some(unplanned) = unplanned.filter(|_| !in_base.is_empty()) {
+                let mut plan_again = |choices| {
+                    (assessed.stats, assessed.diagnostics) = unplanned.clone();
+                    assessed.outcome = None;
+                    Planner::new(patch, tree, settings, choices).run(&mut assessed)
+                };
+                let in_today = plan_again(
+                    in_base
+                        .keys()
+                        .map(|path| (path.clone(), fits::Choice::Today))
+                        .collect(),
+                );
+                plan_again(fits::choose(&in_base, in_today));
             }
             let is_borne_out = assessed.outcome.is_some();
             let judged = |(problem, kind): (_, Option<_>)| {

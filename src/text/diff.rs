@@ -37,6 +37,18 @@ pub(crate) fn between<'a>(
     differ.edits
 }
 
+/// The same for two whole files, in which a line's ending counts.
+pub(crate) fn of_lines(old: &super::FileLines<'_>, new: &super::FileLines<'_>) -> Vec<Edit> {
+    between(
+        |line| old.raw(line),
+        |line| new.raw(line),
+        Edit {
+            old: 0..old.len(),
+            new: 0..new.len(),
+        },
+    )
+}
+
 /// An id for each line of `part`, equal across the sides for equal lines, and a bound on the ids.
 fn line_ids<'a>(
     old: impl Fn(usize) -> &'a [u8],

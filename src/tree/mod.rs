@@ -12,7 +12,7 @@ mod memory;
 #[cfg(not(target_family = "wasm"))]
 pub use disk::DiskTree;
 pub use file::File;
-pub(crate) use file::{Replacement, changed_since_read};
+pub(crate) use file::{Owner, Replacement, changed_since_read};
 #[cfg(feature = "cli")]
 pub(crate) use git::process::git as git_command;
 #[cfg(not(target_family = "wasm"))]

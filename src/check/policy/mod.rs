@@ -217,6 +217,15 @@ impl Policy {
         }
     }
 
+    /// The part of it that judges one call, where a session's ledger does the counting.
+    pub(crate) fn without_counts(&self) -> Self {
+        Self {
+            max_files_changed: None,
+            max_lines_changed: None,
+            ..self.clone()
+        }
+    }
+
     fn patterns(&self) -> &Patterns {
         self.patterns.as_deref().unwrap_or(&NO_PATTERNS)
     }

@@ -5,6 +5,7 @@ use crate::damage::Placed;
 use crate::formats::unified::binary;
 use crate::patch::{FilePatch, Form, Hunk, Mode, Operation};
 use crate::place::{self, Matcher};
+use crate::plan::fits::{Fit, Grade};
 use crate::plan::overlay::{Held, not_a_file};
 use crate::report::{Code, Diagnostic, FileStat, Refused};
 use crate::text::path::PathFault;
@@ -93,11 +94,26 @@ impl Planner<'_> {
         });
         let is_as_on_disk = on_disk.as_ref().is_some_and(|disk| disk == old);
         let placed = place::apply_section(old, file, settings, &mut self.problems);
-        let is_tie = |problem: &Diagnostic| problem.code == Code::AmbiguousMatch;
         if let Some(origin) = held.origin {
+            let problems = &self.problems[first_problem..];
+            let grade = match &placed {
+                Err(_) => Grade::Misfit,
+                Ok(_) if problems.iter().any(|problem| problem.doubt) => Grade::Doubtful,
+                Ok(_)
+                    if problems
+                        .iter()
+                        .any(|problem| problem.code == Code::Repaired) =>
+                {
+                    Grade::Repaired
+                }
+                Ok(placed) if placed.placements.iter().any(|place| !place.exact) => Grade::Repaired,
+                Ok(_) => Grade::Exact,
+            };
+            let result = placed.as_ref().ok().map(|placed| placed.content.clone());
+            // An overwrite quotes nothing, so it would fit any version.
             self.note_edit(
                 origin,
-                placed.is_ok() || self.problems[first_problem..].iter().any(is_tie),
+                (!file.overwrites()).then_some(Fit { grade, result }),
             );
         }
         if let Some(disk) = &on_disk {

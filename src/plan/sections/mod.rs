@@ -10,6 +10,7 @@ mod paths;
 mod results;
 mod versions;
 
+use super::fits::{Choices, Fits};
 use super::overlay::{Held, Overlay};
 use super::suggest::Suggester;
 use super::{Assessment, Derived, Guarded, Outcome, Settings};
@@ -67,8 +68,8 @@ pub(super) struct Planner<'r> {
     last_seen: HashMap<Vec<u8>, (usize, Content)>,
     /// By slot, for the files that are decoded or have a base.
     versions: HashMap<usize, versions::Version>,
-    /// The files whose base the patch does not fit.
-    misfits: Vec<path::SharedPath>,
+    choices: Choices,
+    fits: Fits,
     /// Each section that updated a file, with its slot.
     updates: Vec<(usize, usize)>,
     /// The paths of the sections that put a note in the place of lines.
@@ -84,7 +85,7 @@ impl<'r> Planner<'r> {
         patch: &'r Patch<'r>,
         tree: &'r dyn Tree,
         settings: &'r Settings<'r>,
-        misfits: Vec<path::SharedPath>,
+        choices: Choices,
     ) -> Self {
         let limits = settings.limits;
         Self {
@@ -104,7 +105,8 @@ impl<'r> Planner<'r> {
             derived: Derived::default(),
             last_seen: HashMap::default(),
             versions: HashMap::default(),
-            misfits,
+            choices,
+            fits: Fits::new(),
             updates: Vec::new(),
             with_notes: HashSet::default(),
             outlines: Outlines::default(),
@@ -114,7 +116,7 @@ impl<'r> Planner<'r> {
         }
     }
 
-    /// Returns the files whose base the patch does not fit.
+    /// Returns how the patch fits the files that have two versions.
     pub fn run(
         mut self,
         Assessment {
@@ -125,7 +127,7 @@ impl<'r> Planner<'r> {
             outlines,
             is_unfinished,
         }: &mut Assessment,
-    ) -> Vec<path::SharedPath> {
+    ) -> Fits {
         // Once a file's section has failed, its later ones would only report the consequences.
         let errors = diagnostics.iter().filter(|problem| problem.is_error());
         let mut failed: HashSet<String> =
@@ -243,7 +245,7 @@ impl<'r> Planner<'r> {
             });
         }
         diagnostics.append(&mut self.objections);
-        self.misfits
+        self.fits
     }
 
     /// Stops the planning once it holds more than the limit allows.

@@ -96,7 +96,7 @@ impl Planner<'_> {
                 };
             }
             held.file.content = self.review_added(file, slot, held.file.content);
-            self.note_edit(slot, true);
+            self.note_edit(slot, None);
         }
         self.overlay.slots[slot].is_overwritten = !is_leaving;
         self.overlay.set(slot, Some(held), self.section);

@@ -4,6 +4,7 @@
 use super::Planner;
 use crate::patch::{Dialect, FilePatch, Hunk};
 use crate::place;
+use crate::plan::fits::{Choice, Fit};
 use crate::plan::{Guarded, Intent, Step, merge};
 use crate::report::{Code, Diagnostic, FileStat};
 use crate::text::encoding::Encoding;
@@ -48,11 +49,15 @@ impl Planner<'_> {
         (!file.hunks.is_empty() || encoding.decode(content).is_ok()).then_some(encoding)
     }
 
+    fn is_placed_in_today(&self, path: &[u8]) -> bool {
+        matches!(self.choices.get(path), Some(Choice::Today))
+    }
+
     fn base_of(&self, path: &[u8]) -> Step<Option<Vec<u8>>> {
         let Some(base) = self
             .settings
             .base
-            .filter(|_| !self.misfits.iter().any(|misfit| **misfit == *path))
+            .filter(|_| !self.is_placed_in_today(path))
         else {
             return Ok(None);
         };
@@ -122,17 +127,23 @@ impl Planner<'_> {
     }
 
     /// Notes that the current section ran on what came from this slot.
-    pub(super) fn note_edit(&mut self, origin: usize, fits: bool) {
-        let Some(version) = self
+    pub(super) fn note_edit(&mut self, origin: usize, fit: Option<Fit>) {
+        let path = &self.overlay.slots[origin].path;
+        match self
             .versions
             .get_mut(&origin)
             .filter(|version| version.base.is_some())
-        else {
-            return;
-        };
-        version.sections.push(self.section);
-        if !fits {
-            self.misfits.push(self.overlay.slots[origin].path.clone());
+        {
+            Some(version) => version.sections.push(self.section),
+            None if self.choices.contains_key(path) => {}
+            None => return,
+        }
+        if let Some(Fit { grade, result }) = fit {
+            let grade = self
+                .fits
+                .get(path)
+                .map_or(grade, |earlier| earlier.grade.min(grade));
+            self.fits.insert(path.clone(), Fit { grade, result });
         }
     }
 
@@ -202,10 +213,17 @@ impl Planner<'_> {
             origin: self.overlay.slots[origin].path.clone(),
             content: content.clone(),
             is_overwrite: slot.is_overwritten,
-            follows_base: !self.misfits.contains(&self.overlay.slots[origin].path),
+            follows_base: !self.is_placed_in_today(&self.overlay.slots[origin].path),
         };
         if let Some((base, today)) = version.base.as_ref().zip(version.today.as_ref()) {
             let merged = Content::new(merge::merged(base, today, &held.file.content)?);
+            if let Some(Choice::Both(direct)) = self
+                .choices
+                .get(&intent.origin)
+                .filter(|_| !intent.is_overwrite)
+            {
+                merge::check_agreement(today, &merged, direct)?;
+            }
             content = encoded(&merged)?;
             if let Some(&last) = version.sections.last() {
                 self.count_merged(
