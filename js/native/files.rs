@@ -1,4 +1,4 @@
-//! A map of documents, a read callback or a folder, as a tree. Content crosses only when the library asks for it.
+//! A map of documents or a read callback, as a tree. Content crosses only when the library asks for it.
 
 use crate::{text, to_js};
 use hunkit::{Change, File, Kind, MemoryTree, Mode, Operation, Plan, Store, Tree, internals};
@@ -14,28 +14,21 @@ extern "C" {
     pub type Source;
     #[wasm_bindgen(method, getter, js_name = isMap)]
     fn is_map(this: &Source) -> bool;
-    #[wasm_bindgen(method, getter, js_name = isFolder)]
-    fn is_folder(this: &Source) -> bool;
     #[wasm_bindgen(method, catch)]
     fn has(this: &Source, key: &str) -> Result<bool, JsValue>;
     #[wasm_bindgen(method, catch)]
-    fn keys(this: &Source, folder: &str) -> Result<Vec<String>, JsValue>;
+    fn keys(this: &Source) -> Result<Vec<String>, JsValue>;
     #[wasm_bindgen(method, catch)]
-    fn read(this: &Source, key: &str, limit: usize) -> Result<JsValue, JsValue>;
+    fn read(this: &Source, key: &str) -> Result<JsValue, JsValue>;
     #[wasm_bindgen(method, js_name = refuseLoneSurrogate)]
     fn refuse_lone_surrogate(this: &Source, key: &str);
     #[wasm_bindgen(method, catch)]
     fn write(this: &Source, changes: &Array) -> Result<(), JsValue>;
-    /// These two are only for a folder.
-    #[wasm_bindgen(method, catch)]
-    fn kind(this: &Source, path: &str) -> Result<String, JsValue>;
-    #[wasm_bindgen(method, catch)]
-    fn relative(this: &Source, absolute: &str) -> Result<Option<String>, JsValue>;
 }
 
 pub struct Files {
     source: Source,
-    /// An empty file for each path that is no ordinary file. A folder knows its own.
+    /// An empty file for each path that is no ordinary file. 
     pub modes: MemoryTree,
     /// A file for each key of a map, which holds the key as it was spelled.
     index: OnceLock<MemoryTree>,
@@ -98,31 +91,17 @@ impl Files {
         if let Some(index) = self.index.get() {
             return Ok(index);
         }
-        let keys = self.source.keys("").map_err(threw)?;
+        let keys = self.source.keys().map_err(threw)?;
         Ok(self
             .index
             .get_or_init(|| keys.iter().map(|key| (key, key.as_str())).collect()))
     }
 
     fn mode(&self, path: &[u8]) -> io::Result<Mode> {
-        if self.source.is_folder() {
-            return Ok(self.on_disk(path)?.1);
-        }
         Ok(self
             .modes
             .read(path, 0)?
             .map_or(Mode::File, |file| file.mode()))
-    }
-
-    fn on_disk(&self, path: &[u8]) -> io::Result<(Kind, Mode)> {
-        Ok(match &*self.source.kind(utf8(path)?).map_err(threw)? {
-            "missing" => (Kind::Missing, Mode::File),
-            "folder" => (Kind::Folder, Mode::File),
-            "file" => (Kind::File, Mode::File),
-            "executable" => (Kind::File, Mode::Executable),
-            "symlink" => (Kind::Link, Mode::Symlink),
-            _ => (Kind::Special, Mode::File),
-        })
     }
 
     fn content_after(&self, change: &Change) -> JsValue {
@@ -161,15 +140,13 @@ impl Files {
 }
 
 impl Tree for Files {
-    fn read(&self, path: &[u8], limit: usize) -> io::Result<Option<File>> {
+    fn read(&self, path: &[u8], _limit: usize) -> io::Result<Option<File>> {
         let Some(key) = self.key(path)? else {
             return Ok(None);
         };
-        let content = self.source.read(key, limit).map_err(threw)?;
+        let content = self.source.read(key).map_err(threw)?;
         if content.is_undefined() {
             return Ok(None);
-        } else if content.is_null() {
-            return Err(io::ErrorKind::FileTooLarge.into());
         }
         let file = File::new(text::bytes(&content), self.mode(path)?);
         if text::has_lone_surrogate(&content, file.content()) {
@@ -183,9 +160,7 @@ impl Tree for Files {
     }
 
     fn kind(&self, path: &[u8]) -> io::Result<Kind> {
-        if self.source.is_folder() {
-            return Ok(self.on_disk(path)?.0);
-        } else if self.key(path)?.is_none() {
+        if self.key(path)?.is_none() {
             return self.index()?.kind(path);
         }
         Ok(match self.mode(path)? {
@@ -196,24 +171,7 @@ impl Tree for Files {
     }
 
     fn list(&self, folder: &[u8]) -> io::Result<Vec<Vec<u8>>> {
-        if self.source.is_folder() {
-            return Ok(self
-                .source
-                .keys(utf8(folder)?)
-                .map_err(threw)?
-                .into_iter()
-                .map(String::into_bytes)
-                .collect());
-        }
-        self.index()?.list(folder)
-    }
-
-    fn relative(&self, absolute: &[u8]) -> Option<Vec<u8>> {
-        self.source
-            .relative(utf8(absolute).ok()?)
-            .ok()?
-            .map(String::into_bytes)
-    }
+        self.index()?.list(folder) }
 }
 
 impl Store for Files {

@@ -61,9 +61,10 @@ impl Workspace {
         reported(self.on(source).apply(&text::bytes(reply)))
     }
 
-    pub fn undo(&mut self, source: Source) -> Returned {
-        reported(self.on(source).undo())
-    }
+    pub fn undo(&mut self, source: Source, path: Option<String>) -> Returned {
+    let workspace = self.on(source);
+    reported(match path { Some(path) => workspace.undo_file(path), None => workspace.undo() })
+}
 
     pub fn diff(&mut self, source: Source) -> Returned {
         alone(

@@ -8,7 +8,7 @@ const LIMIT = 1_200_000;
 let total = 0;
 for (const folder of ["../dist/", "../wasm/"].map((path) => new URL(path, import.meta.url))) {
   for (const name of readdirSync(folder).filter(
-    (name) => /\.(js|wasm)$/.test(name) && !["node.js", "folder.js"].includes(name),
+    (name) => /\.(js|wasm)$/.test(name) && !["node.js", "addon.js"].includes(name),
   )) {
     total += gzipSync(readFileSync(new URL(name, folder)), { level: 9 }).length;
   }

@@ -2,6 +2,7 @@ import * as native from "../wasm/hunkit.js";
 import { checkedReply, checkedString } from "./arguments.js";
 import { accepted, call } from "./call.js";
 import { PatchError } from "./errors.js";
+import { type Call, platform } from "./folders.js";
 import { type Outcome, Result } from "./result.js";
 import { Settings } from "./settings.js";
 import { Source } from "./source.js";
@@ -11,16 +12,25 @@ import type { Applied, AppliedTo, LoggedCall, Report, Rewrite } from "./types/re
 
 const decoder = new TextDecoder("utf-8", { ignoreBOM: true });
 
+/** A call that involves a folder goes to the native module, and any other to WebAssembly. */
+function dispatch<T>(request: Call, inMemory: () => T): T {
+  const sources = [request.source, request.after, request.settings?.base];
+  const folders = sources.some((source) => source?.isFolder) ? platform.folders : undefined;
+  return folders ? folders.run(request) : call(inMemory, ...sources);
+}
+
 /** Checks the three arguments that most functions share, and calls the module with them. */
 function run<T>(
+  name: string,
   work: (reply: Text, source: Source | undefined, options: Settings | undefined) => T,
   reply: Reply,
   files: Files | null | undefined,
   options: Options | undefined,
+  to?: Format,
 ): T {
   const source = files === null || files === undefined ? undefined : new Source(files);
   const [text, settings] = [checkedReply(reply), Settings.of(options)];
-  return call(() => work(text, source, settings), source, settings?.base);
+  return dispatch({ name, reply: text, source, settings, to }, () => work(text, source, settings));
 }
 
 function rewrite(outcome: [Report, Uint8Array]): Rewrite {
@@ -30,38 +40,39 @@ function rewrite(outcome: [Report, Uint8Array]): Rewrite {
 
 /** The syntax tree of the patch in a reply, with every syntax problem under `diagnostics`. */
 export function parse(reply: Reply, options?: Options): Patch {
-  return run((text, _, settings) => native.parse(text, settings), reply, null, options);
+  const [text, settings] = [checkedReply(reply), Settings.of(options)];
+  return call(() => native.parse(text, settings));
 }
 
 /** Counts files and lines. With `files`, the lines of files that V4A deletes count too. */
 export function stat(reply: Reply, files?: Files | null, options?: Options): Report {
-  return run(native.stat, reply, files, options);
+  return run("stat", native.stat, reply, files, options);
 }
 
 /** Reports every problem, judges `limits`, and with `files` checks that the patch applies. A bad patch does not throw. */
 export function lint(reply: Reply, files?: Files | null, options?: Options): Report {
-  return run(native.lint, reply, files, options);
+  return run("lint", native.lint, reply, files, options);
 }
 
 /** The patch without wrappers and with right counts; with `files`, with true line numbers. Throws `PatchError`. */
 export function fix(reply: Reply, files?: Files | null, options?: Options): Rewrite {
-  return rewrite(run(native.fix, reply, files, options));
+  return rewrite(run("fix", native.fix, reply, files, options));
 }
 
 /** The patch in another format. Without `files`, line numbers are estimates. Throws `PatchError`. */
 export function convert(reply: Reply, to: Format, files?: Files | null, options?: Options): Rewrite {
   checkedString(to, "the format");
-  return rewrite(run((text, source, settings) => native.convert(text, to, source, settings), reply, files, options));
+  return rewrite(run("convert", (text, source, settings) => native.convert(text, to, source, settings), reply, files, options, to));
 }
 
 /** A mailbox for `git am`, with one patch for each call of an agent's log. Throws `PatchError`. */
 export function series(log: Reply, files?: Files | null, options?: Options): Rewrite {
-  return rewrite(run(native.series, log, files, options));
+  return rewrite(run("series", native.series, log, files, options));
 }
 
 /** The calls in an agent's log that edit files, or tried to. Without `files`, the log's own copies are used. */
 export function calls(log: Text, files?: Files | null, options?: Options): LoggedCall[] {
-  const [, rows] = accepted<[[string, string, LoggedCall["outcome"], Text][]]>(run(native.calls, log, files, options));
+  const [, rows] = accepted<[[string, string, LoggedCall["outcome"], Text][]]>(run("calls", native.calls, log, files, options));
   return rows.map(([id, tool, outcome, diff]) => ({ id, tool, outcome, diff }));
 }
 
@@ -77,7 +88,7 @@ export function diff(
     throw new TypeError("diff needs two maps of documents: a read callback cannot list its files");
   }
   const [format, settings] = [checkedString(to, "the format"), Settings.of(options)];
-  return rewrite(call(() => native.diff(old, now, format, settings), old, now));
+  return rewrite(dispatch({ name: "diff", reply: "", source: old, after: now, to: format, settings }, () => native.diff(old, now, format, settings)));
 }
 
 /** Applies all of a patch or throws `PatchError`. A folder is written to; other `files` are left as they are. */
@@ -91,13 +102,10 @@ export function apply(reply: Reply, files: Files, options?: Options): Applied;
 export function apply(reply: Reply, files: Files, options?: Options): Applied {
   const [text, source, settings] = [checkedReply(reply), new Source(files), Settings.of(options)];
   // The undo is otherwise worked out later, from the files that were read.
-  const wantsUndo = source.isFolder || settings?.base !== undefined;
+  const wantsUndo = settings?.base !== undefined;
   const outcome: Outcome = accepted(
-    call(() => native.apply(text, source, settings, wantsUndo), source, settings?.base),
+    dispatch({ name: "apply", reply: text, source, settings }, () => native.apply(text, source, settings, wantsUndo)),
   );
-  if (source.isFolder) {
-    source.write(outcome[1]);
-  }
   return new Result(outcome, text, source, settings);
 }
 

@@ -1,4 +1,4 @@
-// Every call into the module goes through here.
+// Every call into the WebAssembly module goes through here.
 
 import { __wbg_reset_state } from "../wasm/hunkit.js";
 import { PatchError } from "./errors.js";
@@ -9,6 +9,12 @@ import type { Report } from "./types/results.js";
 /** A read callback may call hunkit in turn. */
 let depth = 0;
 let isBroken = false;
+
+/** The library names an option in snake case. Codes are in snake case everywhere. */
+export function inCamelCase(error: unknown): unknown {
+  const namesOption = error instanceof TypeError && /^bad options: (?!ignore|error)/.test(error.message);
+  return namesOption ? new TypeError(camelCase(error.message)) : error;
+}
 
 /** Runs `work`, and throws what one of its sources threw, if any did. */
 export function call<T>(work: () => T, ...sources: (Source | undefined)[]): T {
@@ -22,11 +28,7 @@ export function call<T>(work: () => T, ...sources: (Source | undefined)[]): T {
       isBroken = true;
       throw new RangeError("hunkit could not finish, most likely for lack of memory", { cause: error });
     }
-    // The library names an option in snake case. Codes are in snake case everywhere.
-    if (error instanceof TypeError && /^bad options: (?!ignore|error)/.test(error.message)) {
-      throw new TypeError(camelCase(error.message));
-    }
-    throw error;
+    throw inCamelCase(error);
   } finally {
     depth -= 1;
     if (isBroken && depth === 0) {

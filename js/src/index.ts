@@ -5,4 +5,4 @@ export { Stream } from "./stream.js";
 export type * from "./types/inputs.js";
 export type * from "./types/patch.js";
 export type * from "./types/results.js";
-export { Workspace } from "./workspace.js";
+export { Workspace, type WorkspaceOptions } from "./workspace.js";

@@ -3,10 +3,10 @@
 import { gunzipSync } from "node:zlib";
 import { initSync } from "../wasm/hunkit.js";
 import packed from "../wasm/packed.js";
-import { DiskFolder } from "./folder.js";
-import { platform } from "./source.js";
+import { folders } from "./addon.js";
+import { platform } from "./folders.js";
 
 initSync({ module: gunzipSync(Buffer.from(packed, "base64")) });
-platform.openFolder = (root) => new DiskFolder(root);
+platform.folders = folders;
 
 export * from "./index.js";

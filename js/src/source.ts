@@ -1,20 +1,9 @@
 import { checkedText, classOf } from "./arguments.js";
+import { platform } from "./folders.js";
 import type { Files, Mode, Text } from "./types/inputs.js";
 
 /** A path, its new content or null, and its mode if that is not an ordinary file's. */
 export type Change = [path: string, content: Text | null, mode?: Mode];
-
-/** What `folder.ts` gives under Node. */
-export interface Folder {
-  kind(path: string): string;
-  /** Null if the file is larger than the limit. */
-  read(path: string, limit: number): Uint8Array | null | undefined;
-  names(folder: string): string[];
-  relative(absolute: string): string | undefined;
-  write(changes: Change[], seen: ReadonlyMap<string, Text>): void;
-}
-
-export const platform: { openFolder?: (root: string) => Folder } = {};
 
 export function isMap(files: unknown): files is ReadonlyMap<string, Text> {
   return classOf(files) === "Map";
@@ -28,7 +17,6 @@ export function snapshot(text: Text): Text {
 /** The caller's files, in the one shape that `native/files.rs` reads. It serves one call. */
 export class Source {
   readonly files: Files;
-  readonly #folder: Folder | undefined;
   /** Where the changes to a read callback's files are held. */
   readonly #held: Map<string, Text | null> | undefined;
   /** Every file that was read, as it was then. */
@@ -37,8 +25,8 @@ export class Source {
   failure: { thrown: unknown } | undefined;
 
   constructor(files: Files, held?: Map<string, Text | null>) {
-    this.#folder = typeof files === "string" ? platform.openFolder?.(files) : undefined;
-    if (!this.#folder && typeof files !== "function" && !isMap(files) && classOf(files) !== "Object") {
+    const isFolder = typeof files === "string" && platform.folders !== undefined;
+    if (!isFolder && typeof files !== "function" && !isMap(files) && classOf(files) !== "Object") {
       throw new TypeError(`files must be an object, a Map, a function or, under Node, a folder, not ${classOf(files)}`);
     }
     this.files = files;
@@ -50,7 +38,7 @@ export class Source {
   }
 
   get isFolder(): boolean {
-    return this.#folder !== undefined;
+    return typeof this.files === "string";
   }
 
   has(key: string): boolean {
@@ -58,11 +46,10 @@ export class Source {
     return this.#keepingFailure(() => (isMap(files) ? files.has(key) : Object.hasOwn(files as object, key)));
   }
 
-  /** All the keys of a map, or the names in one folder of a disk. */
-  keys(folder: string): string[] {
+  keys(): string[] {
     const files = this.files;
     return this.#keepingFailure(() => {
-      const keys = this.#folder?.names(folder) ?? (isMap(files) ? [...files.keys()] : Object.keys(files));
+      const keys = isMap(files) ? [...files.keys()] : Object.keys(files);
       if (keys.some((key) => typeof key !== "string")) {
         throw new TypeError("the keys of files must be strings");
       }
@@ -70,20 +57,12 @@ export class Source {
     });
   }
 
-  kind(path: string): string | undefined {
-    return this.#keepingFailure(() => this.#folder?.kind(path));
-  }
-
-  relative(absolute: string): string | undefined {
-    return this.#keepingFailure(() => this.#folder?.relative(absolute));
-  }
-
-  read(key: string, limit: number): Text | null | undefined {
+  read(key: string): Text | undefined {
     return this.#keepingFailure(() => {
-      const found = this.#folder ? this.#folder.read(key, limit) : (this.#find(key) ?? undefined);
+      const found = this.#find(key);
       if (found === null || found === undefined) {
         this.seen.delete(key);
-        return found;
+        return undefined;
       }
       const content = checkedText(found, `the content of "${key}"`);
       this.seen.set(key, snapshot(content));
@@ -108,9 +87,6 @@ export class Source {
 
   write(changes: Change[]): void {
     this.#keepingFailure(() => {
-      if (this.#folder) {
-        return this.#folder.write(changes, this.seen);
-      }
       for (const [path, content] of changes) {
         this.#put(path, content);
       }

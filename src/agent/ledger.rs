@@ -133,6 +133,16 @@ impl Ledger {
         Ok(())
     }
 
+    #[cfg(feature = "cli")]
+    pub fn holds(&self, path: &[u8]) -> bool {
+        self.0.contains_key(&path.into())
+    }
+
+    #[cfg(feature = "cli")]
+    pub fn paths(&self) -> impl Iterator<Item = &[u8]> {
+        self.0.keys().map(|path| &path.0[..])
+    }
+
     fn totals(&self) -> [usize; 2] {
         [self.0.len(), self.0.values().map(|entry| entry.lines).sum()]
     }

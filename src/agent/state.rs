@@ -62,6 +62,7 @@ impl StateFolder {
     pub fn open(path: &Path) -> io::Result<(Self, Blobs)> {
         let folder = Self(std::path::absolute(path)?);
         std::fs::create_dir_all(path)?;
+        // Of two that make it at once, each has made the lock before anything else.
         let is_empty = std::fs::read_dir(path)?.next().is_none();
         if !is_empty && !path.join("hunkit.lock").exists() {
             return Err(io::Error::other("the folder holds other files"));

@@ -80,8 +80,8 @@ enum Command {
         after_help = "Example:\n  hunkit batch --summary --max-files 1 predictions.jsonl > reports.jsonl"
     )]
     Batch(batch::Args),
-    /// Block an agent's own edits when they break a limit or would damage a file
-    #[command(after_help = "Example:\n  hunkit hook --print-config claude --deny-tests")]
+    /// Guard an agent: block or report each change that breaks a limit or damages a file
+    #[command(after_help = "Example:\n  hunkit hook install claude --deny-tests")]
     Hook(hook::Args),
     /// Serve tools to view and edit a folder, over the Model Context Protocol
     #[cfg(feature = "mcp")]

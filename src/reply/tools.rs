@@ -25,7 +25,7 @@ const TOOLS: &[(ToolKind, &[&str])] = &[
     // Codex and the Agents SDK; Cursor; opencode.
     (ToolKind::Patch, &["apply_patch", "applypatch", "patch"]),
     (ToolKind::Shell, &[
-        "shell", "bash", "exec", "exec_command", "shell_command", "local_shell", "run_shell_command", "execute_bash", "execute_command",
+        "shell", "bash", "monitor", "exec", "exec_command", "shell_command", "local_shell", "run_shell_command", "execute_bash", "execute_command",
         "run_terminal_cmd", "run_in_terminal", "terminal", "execute", "powershell",
     ]),
     // Anthropic, SWE-agent and OpenHands.

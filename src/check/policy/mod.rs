@@ -252,6 +252,14 @@ impl Policy {
         matches_any(&self.patterns().deny, path)
     }
 
+    /// Whether a deny glob is about this folder, as `build/key` is about `build`. `*.pem` is about none in particular.
+    #[cfg(feature = "cli")]
+    pub(crate) fn names_folder(&self, folder: &[u8]) -> bool {
+        let is_about_it =
+            |glob: &Glob| glob.may_match_below(folder) && !glob.may_match_below(b"\0");
+        self.denies(folder) || self.patterns().deny.iter().any(is_about_it)
+    }
+
     pub(crate) fn reads_added_lines(&self) -> bool {
         !self.patterns().forbid.is_empty()
     }

@@ -10,24 +10,22 @@ use crate::reply::raw::Read;
 use crate::reply::{self, calls};
 use crate::report::{Code, Diagnostic, Report};
 use crate::text::path;
-use crate::tree::{Kind, Tree};
+use crate::tree::{DiskTree, Kind, Tree};
 use bstr::ByteSlice;
 
 /// No more files of a folder that a command removes or moves are judged.
 const MOST_IN_FOLDER: usize = 100_000;
-
-/// Test runners fill these folders, and clearing one changes no test.
-const CACHES: [&[u8]; 2] = [b"__pycache__", b".pytest_cache"];
+const MOST_TOLD: usize = 10;
 
 struct Guard<'g> {
-    tree: &'g dyn Tree,
+    tree: &'g DiskTree,
     settings: &'g Settings<'g>,
     bounds: Bounds<'g>,
     problems: Vec<Diagnostic>,
 }
 
 /// The report is `ok` unless the call is to be blocked.
-pub(crate) fn judge(payload: &[u8], tree: &dyn Tree, settings: &Settings<'_>) -> Read<Report> {
+pub(crate) fn judge(payload: &[u8], tree: &DiskTree, settings: &Settings<'_>) -> Read<Report> {
     // A command behind `&&` may run, so it is judged as if it will.
     let reading = reply::Settings {
         has_run: true,
@@ -69,7 +67,7 @@ pub(crate) fn judge(payload: &[u8], tree: &dyn Tree, settings: &Settings<'_>) ->
 }
 
 /// Whether a problem is about a limit or the result, and not about where the edit goes.
-fn is_ours(problem: &Diagnostic, settings: &Settings<'_>) -> bool {
+pub(super) fn is_ours(problem: &Diagnostic, settings: &Settings<'_>) -> bool {
     let is_about_result = match problem.code {
         Code::ElidedCode
         | Code::StrayText
@@ -144,14 +142,18 @@ impl Guard<'_> {
                 .walk(&spellings[1], MOST_IN_FOLDER, false)
                 .unwrap_or_default()
         } else {
-            spellings.into()
+            std::collections::BTreeSet::from(spellings)
+                .into_iter()
+                .collect()
         };
         let objection = |path: &Vec<u8>| {
             self.bounds
                 .out_of_bounds(path)
                 .or_else(|| self.bounds.objections(path, access).pop())
         };
-        self.problems.extend(paths.iter().find_map(objection));
+        // Each file has its own error, so that one which is being put back excuses no other.
+        self.problems
+            .extend(paths.iter().filter_map(objection).take(MOST_TOLD));
     }
 
     fn action(&mut self, action: Action, patch: &mut Patch<'_>) {
@@ -171,7 +173,7 @@ impl Guard<'_> {
             Effect::Write(text) => write(Form::Overwrite, text),
             Effect::Append(text) => write(Form::AfterLine(0), text),
             Effect::Git(_) | Effect::Run { .. } => {}
-            Effect::Remove if CACHES.contains(&name) => {}
+            Effect::Remove if self.is_disposable(path, name) => {}
             Effect::Remove | Effect::Revert | Effect::Unknown => self.by_path(path, Access::Write),
             Effect::MoveTo(to) => {
                 self.by_path(path, Access::Write);
@@ -182,6 +184,24 @@ impl Guard<'_> {
                 self.arrival(name, to);
             }
         }
+    }
+
+    /// What git ignores or a tool fills, such as `node_modules`, holds none of the project's tests or manifests.
+    fn is_disposable(&self, written: &[u8], name: &[u8]) -> bool {
+        let inside = self
+            .tree
+            .relative(written)
+            .or_else(|| Some(path::checked(written, None).ok()?.into_owned()));
+        let Some(path) =
+            inside.filter(|path| !path::is_absolute(path) && self.settings.policy.judges_paths())
+        else {
+            return false;
+        };
+        let is_ignored = || {
+            super::snapshot::CACHES.contains(&name)
+                || super::git::is_ignored(&self.tree.root, &path)
+        };
+        !self.bounds.policy.names_folder(&path) && is_ignored()
     }
 
     /// A file of this `name` goes to a path, or into a folder.
