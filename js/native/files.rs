@@ -28,7 +28,7 @@ extern "C" {
 
 pub struct Files {
     source: Source,
-    /// An empty file for each path that is no ordinary file. 
+    /// An empty file for each path that is no ordinary file.
     pub modes: MemoryTree,
     /// A file for each key of a map, which holds the key as it was spelled.
     index: OnceLock<MemoryTree>,
@@ -171,7 +171,8 @@ impl Tree for Files {
     }
 
     fn list(&self, folder: &[u8]) -> io::Result<Vec<Vec<u8>>> {
-        self.index()?.list(folder) }
+        self.index()?.list(folder)
+    }
 }
 
 impl Store for Files {

@@ -48,12 +48,16 @@ fn rewritten(rewrite: Result<Rewrite, Refusal>) -> Returned {
 }
 
 /// Parses the reply, and hands it to `work` with the files, if there are any.
-fn with_patch(job: Job, reply: &JsValue,
+fn with_patch(
+    job: Job,
+    reply: &JsValue,
     source: Option<Source>,
     options: Option<Settings>,
     work: impl FnOnce(&Patch<'_>, Option<&dyn Tree>, &hunkit::Options) -> Returned,
 ) -> Returned {
-    let Options { library, modes } = Options::of(options, job, source.is_some())?; let files = source.map(|source| Files::new(source, modes)); let tree = files.as_ref().map(|files| files as &dyn Tree);
+    let Options { library, modes } = Options::of(options, job, source.is_some())?;
+    let files = source.map(|source| Files::new(source, modes));
+    let tree = files.as_ref().map(|files| files as &dyn Tree);
     work(
         &hunkit::parse(&text::bytes(reply), &library),
         tree,
@@ -68,19 +72,22 @@ pub fn parse(reply: &JsValue, options: Option<Settings>) -> Returned {
 
 #[wasm_bindgen]
 pub fn stat(reply: &JsValue, files: Option<Source>, options: Option<Settings>) -> Returned {
-    with_patch(Job::Count, reply, files, options, |patch, tree, options| { report(&hunkit::stat(patch, tree, options))
+    with_patch(Job::Count, reply, files, options, |patch, tree, options| {
+        report(&hunkit::stat(patch, tree, options))
     })
 }
 
 #[wasm_bindgen]
 pub fn lint(reply: &JsValue, files: Option<Source>, options: Option<Settings>) -> Returned {
-    with_patch(Job::Plan, reply, files, options, |patch, tree, options| { report(&hunkit::lint(patch, tree, options))
+    with_patch(Job::Plan, reply, files, options, |patch, tree, options| {
+        report(&hunkit::lint(patch, tree, options))
     })
 }
 
 #[wasm_bindgen]
 pub fn fix(reply: &JsValue, files: Option<Source>, options: Option<Settings>) -> Returned {
-    with_patch(Job::Fix, reply, files, options, |patch, tree, options| { rewritten(hunkit::fix(patch, tree, options))
+    with_patch(Job::Fix, reply, files, options, |patch, tree, options| {
+        rewritten(hunkit::fix(patch, tree, options))
     })
 }
 
@@ -92,13 +99,19 @@ pub fn convert(
     options: Option<Settings>,
 ) -> Returned {
     let to = named("format", to)?;
-    with_patch(Job::Convert, reply, files, options, |patch, tree, options| { rewritten(hunkit::convert(patch, tree, to, options))
-    })
+    with_patch(
+        Job::Convert,
+        reply,
+        files,
+        options,
+        |patch, tree, options| rewritten(hunkit::convert(patch, tree, to, options)),
+    )
 }
 
 #[wasm_bindgen]
 pub fn diff(old: Source, after: Source, to: &str, options: Option<Settings>) -> Returned {
-    let Options { library, modes } = Options::of(options, Job::Diff, true)?; let [old, after] = [old, after].map(|source| Files::new(source, modes.clone()));
+    let Options { library, modes } = Options::of(options, Job::Diff, true)?;
+    let [old, after] = [old, after].map(|source| Files::new(source, modes.clone()));
     rewritten(hunkit::diff(&old, &after, named("format", to)?, &library))
 }
 
@@ -112,7 +125,8 @@ pub fn series(log: &JsValue, files: Option<Source>, options: Option<Settings>) -
 /// Returns `undefined` in the place of a report, and then the calls.
 #[wasm_bindgen]
 pub fn calls(log: &JsValue, source: Option<Source>, options: Option<Settings>) -> Returned {
-    let Options { library, modes } = Options::of(options, Job::Replay, source.is_some())?; let files = source.map(|source| Files::new(source, modes));
+    let Options { library, modes } = Options::of(options, Job::Replay, source.is_some())?;
+    let files = source.map(|source| Files::new(source, modes));
     let row = |call: hunkit::LoggedCall| {
         Ok(Array::of4(
             &call.id.into(),
@@ -147,7 +161,8 @@ pub fn apply(
     options: Option<Settings>,
     wants_undo: bool,
 ) -> Returned {
-    let Options { library, modes } = Options::of(options, Job::Plan, true)?; let (reply, mut files) = (text::bytes(reply), Files::new(source, modes));
+    let Options { library, modes } = Options::of(options, Job::Plan, true)?;
+    let (reply, mut files) = (text::bytes(reply), Files::new(source, modes));
     let plan = match hunkit::plan(&hunkit::parse(&reply, &library), &files, &library) {
         Ok(plan) => plan,
         Err(refusal) => return refused(&refusal),
@@ -205,7 +220,8 @@ pub struct Stream(hunkit::Stream);
 impl Stream {
     #[wasm_bindgen(constructor)]
     pub fn new(options: Option<Settings>) -> Result<Self, JsValue> {
-        let options = Options::of(options, Job::Parse, false)?; Ok(Self(hunkit::Stream::new(options.library)))
+        let options = Options::of(options, Job::Parse, false)?;
+        Ok(Self(hunkit::Stream::new(options.library)))
     }
 
     pub fn push(&mut self, chunk: &JsValue) {

@@ -48,11 +48,14 @@ impl Options {
         library.base = settings
             .base()
             .map(|source| Base::new(Files::new(source, MemoryTree::new())));
-        library.fit(job, has_files).map_err(|error| invalid("options", error))?;
+        library
+            .fit(job, has_files)
+            .map_err(|error| invalid("options", error))?;
         if !has_files && settings.modes().is_some_and(|json| json != "{}") {
             return Err(invalid("options", "`modes` needs the files"));
         }
-let given = settings.modes()
+        let given = settings
+            .modes()
             .map(|json| serde_json::from_slice::<BTreeMap<String, Mode>>(json.as_bytes()));
         let mut modes = MemoryTree::new();
         for (path, mode) in given

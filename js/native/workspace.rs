@@ -40,9 +40,13 @@ impl Workspace {
         repair: Option<bool>,
         settings: Option<Settings>,
     ) -> Result<Self, JsValue> {
-        let Options { mut library, modes } = Options::of(settings, hunkit::internals::Job::Serve, true)?;
+        let Options { mut library, modes } =
+            Options::of(settings, hunkit::internals::Job::Serve, true)?;
         library.repair = repair.unwrap_or(library.dialect == hunkit::Dialect::Safe);
-        Ok(Self(hunkit::Workspace::new(Files::new(source, modes), library)))
+        Ok(Self(hunkit::Workspace::new(
+            Files::new(source, modes),
+            library,
+        )))
     }
 
     pub fn tools(&self, provider: &str) -> Returned {
@@ -62,9 +66,12 @@ impl Workspace {
     }
 
     pub fn undo(&mut self, source: Source, path: Option<String>) -> Returned {
-    let workspace = self.on(source);
-    reported(match path { Some(path) => workspace.undo_file(path), None => workspace.undo() })
-}
+        let workspace = self.on(source);
+        reported(match path {
+            Some(path) => workspace.undo_file(path),
+            None => workspace.undo(),
+        })
+    }
 
     pub fn diff(&mut self, source: Source) -> Returned {
         alone(

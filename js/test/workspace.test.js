@@ -103,3 +103,18 @@ test("the package survives bundling", async (context) => {
     assert.equal(execFileSync(process.execPath, [join(out, name)], { encoding: "utf8" }).trim(), "b");
   }
 });
+
+test("a folder has the command's parsers, saved state, and any kind of base", (context) => {
+  const [root, state] = [temporaryFolder(context), temporaryFolder(context)];
+  fs.writeFileSync(join(root, "a.py"), "x = 1\ny = 1\nz = 2\n");
+  const edit = envelope("*** Update File: a.py\n-x = 1\n+x = (\n y = 1\n z = 1\n");
+  const old = "x = 1\ny = 1\nz = 1\n";
+  for (const base of [{ "a.py": old }, (path) => (path === "a.py" ? old : null)]) {
+    const codes = hunkit.lint(edit, root, { base }).diagnostics.map(({ code }) => code);
+    assert.ok(codes.includes("merged") && codes.includes("broken_syntax"), String(codes));
+  }
+  new hunkit.Workspace(root, { state }).apply(envelope("*** Delete File: a.py\n"));
+  new hunkit.Workspace(root, { state }).undo("a.py");
+  assert.equal(fs.readFileSync(join(root, "a.py"), "utf8"), "x = 1\ny = 1\nz = 2\n");
+  assert.throws(() => new hunkit.Workspace({}, { state }), /the files must be a folder/);
+});

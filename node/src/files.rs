@@ -29,7 +29,12 @@ pub struct Missed(Arc<Mutex<BTreeSet<String>>>);
 
 impl Missed {
     pub fn paths(&self) -> Vec<String> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner).iter().cloned().collect()
+        self.0
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .iter()
+            .cloned()
+            .collect()
     }
 }
 
@@ -41,16 +46,27 @@ pub struct Partial {
 
 impl Tree for Partial {
     fn read(&self, path: &[u8], limit: usize) -> io::Result<Option<File>> {
-        let name = str::from_utf8(path).map_err(|_| io::Error::other("a path must be UTF-8 in JavaScript"))?;
+        let name = str::from_utf8(path)
+            .map_err(|_| io::Error::other("a path must be UTF-8 in JavaScript"))?;
         if !self.known.contains(name) {
-            self.missed.0.lock().unwrap_or_else(PoisonError::into_inner).insert(name.into());
+            self.missed
+                .0
+                .lock()
+                .unwrap_or_else(PoisonError::into_inner)
+                .insert(name.into());
             return Err(io::Error::other("the file is yet to be read"));
         }
         self.files.read(path, limit)
     }
 
     fn kind(&self, path: &[u8]) -> io::Result<Kind> {
-        self.files.kind(path).map(|kind| if kind == Kind::Link { kind } else { Kind::Unknown })
+        self.files.kind(path).map(|kind| {
+            if kind == Kind::Link {
+                kind
+            } else {
+                Kind::Unknown
+            }
+        })
     }
 }
 
@@ -63,16 +79,34 @@ pub enum Opened {
 impl Files {
     pub fn open(self, modes: &BTreeMap<String, Mode>, missed: &Missed) -> napi::Result<Opened> {
         if let Some(folder) = self.folder {
-            return DiskTree::open(folder).map(Opened::Folder).map_err(invalid("folder"));
+            return DiskTree::open(folder)
+                .map(Opened::Folder)
+                .map_err(invalid("folder"));
         }
         let mut files = MemoryTree::new();
         for Document { path, content } in &self.documents {
             if let Some(content) = content {
-                files.insert_with_mode(path, &content[..], modes.get(path).copied().unwrap_or(Mode::File));
+                files.insert_with_mode(
+                    path,
+                    &content[..],
+                    modes.get(path).copied().unwrap_or(Mode::File),
+                );
             }
         }
-        let known = self.documents.into_iter().map(|document| document.path).collect();
-        Ok(if self.is_partial { Opened::Partial(Partial { files, known, missed: missed.clone() }) } else { Opened::Whole(files) })
+        let known = self
+            .documents
+            .into_iter()
+            .map(|document| document.path)
+            .collect();
+        Ok(if self.is_partial {
+            Opened::Partial(Partial {
+                files,
+                known,
+                missed: missed.clone(),
+            })
+        } else {
+            Opened::Whole(files)
+        })
     }
 }
 

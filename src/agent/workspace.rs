@@ -472,15 +472,28 @@ fn remember(
         let known =
             known.unwrap_or_else(|| Known::new(today.unwrap_or(&intent.content), false, encoding));
         let known_today = today.map(|today| known.after_other_change(today));
-// An overwrite of lines that the model was never shown would lose them unread.
-if let Some(replaced) = before.get(&intent.path).copied().flatten().filter(|_| intent.is_overwrite) {
-    let known = state.memory.get(&intent.path, blobs, encoding).map_err(unusable)?;
-    if !replaced.is_empty() && !known.is_some_and(|known| known.after_other_change(replaced).is_all_seen()) {
-        let why = "the file exists, and you have not been shown all that it holds";
-        return Err(Diagnostic::new(Code::UnseenFile, why).in_file(&intent.path).into());
-    }
-}
-let is_written_whole = before.get(&intent.origin) == Some(&None) || (intent.is_overwrite && intent.origin == intent.path);
+        // An overwrite of lines that the model was never shown would lose them unread.
+        if let Some(replaced) = before
+            .get(&intent.path)
+            .copied()
+            .flatten()
+            .filter(|_| intent.is_overwrite)
+        {
+            let known = state
+                .memory
+                .get(&intent.path, blobs, encoding)
+                .map_err(unusable)?;
+            if !replaced.is_empty()
+                && !known.is_some_and(|known| known.after_other_change(replaced).is_all_seen())
+            {
+                let why = "the file exists, and you have not been shown all that it holds";
+                return Err(Diagnostic::new(Code::UnseenFile, why)
+                    .in_file(&intent.path)
+                    .into());
+            }
+        }
+        let is_written_whole = before.get(&intent.origin) == Some(&None)
+            || (intent.is_overwrite && intent.origin == intent.path);
         known_now.push(match known_today {
             _ if is_written_whole => Known::new(&intent.content, true, encoding),
             Some(today) if !intent.follows_base => today.after_own_change(&intent.content),
@@ -496,11 +509,10 @@ let is_written_whole = before.get(&intent.origin) == Some(&None) || (intent.is_o
         return Err(problem.into());
     }
     for Replacement { path, before, .. } in replacements {
-        if !state.originals.contains_key(&Name(path.clone())) {
-            state.originals.insert(
-                Name(path.clone()),
-                blobs.save(before.as_ref()).map_err(unusable)?,
-            );
+        if let std::collections::btree_map::Entry::Vacant(original) =
+            state.originals.entry(Name(path.clone()))
+        {
+            original.insert(blobs.save(before.as_ref()).map_err(unusable)?);
         }
         state.memory.set(path, None, blobs).map_err(unusable)?;
     }

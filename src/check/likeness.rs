@@ -12,10 +12,12 @@ use std::collections::{BTreeMap, BTreeSet};
 /// right lines is easy, so it earns little.
 const WEIGHTS: [f64; 3] = [0.1, 0.2, 0.7];
 
+type RemovedAndAdded<'t> = [Vec<&'t [u8]>; 2];
+
 /// The tokens that a patch removes and adds, by file and definition.
 #[derive(Default)]
 pub(crate) struct Tokens<'t> {
-    changed: BTreeMap<(&'t [u8], String), [Vec<&'t [u8]>; 2]>,
+    changed: BTreeMap<(&'t [u8], String), RemovedAndAdded<'t>>,
     counts_comments: bool,
 }
 

@@ -167,7 +167,7 @@ fn its_own_failure_blocks() {
 #[test]
 #[cfg_attr(windows, ignore = "needs the programs of Unix")]
 fn the_printed_settings_run_the_same_hook_in_the_agents_project() {
-    let folder = Folder::new(&[("app/secret", "x\n")]);
+    let (folder, state) = (Folder::new(&[("app/secret", "x\n")]), Folder::new(&[]));
     for (agent, event, variable) in [
         ("claude", "PreToolUse", "CLAUDE_PROJECT_DIR"),
         ("gemini", "BeforeTool", "GEMINI_PROJECT_DIR"),
@@ -183,17 +183,24 @@ fn the_printed_settings_run_the_same_hook_in_the_agents_project() {
         let command = settings["hooks"][event][0]["hooks"][0]["command"]
             .as_str()
             .unwrap();
-        assert_eq!(command, "hunkit hook --deny 'app/s*'");
+        assert_eq!(
+            command,
+            format!("hunkit hook --agent {agent} --deny 'app/s*'")
+        );
         let cwd = folder.root.join(if agent == "codex" { "" } else { "app" });
         let payload = json!({"cwd": cwd, "tool_name": "Write", "tool_input": {"file_path": folder.root.join("app/secret"), "content": "y\n"}});
-        run(
-            folder
-                .command("sh")
-                .args(["-c", &command.replacen("hunkit", HUNKIT, 1)])
-                .env(variable, &folder.root),
-            payload.to_string(),
-        )
-        .exits(2);
+        let mut shell = folder.command("sh");
+        shell
+            .args(["-c", &command.replacen("hunkit", HUNKIT, 1)])
+            .env(variable, &folder.root)
+            .env("XDG_STATE_HOME", &state.root);
+        let answer = run(&mut shell, payload.to_string()).exits(0).json();
+        let decision = if agent == "gemini" {
+            "/decision"
+        } else {
+            "/hookSpecificOutput/permissionDecision"
+        };
+        assert_eq!(answer.pointer(decision).unwrap(), "deny");
     }
     assert_eq!(folder.entries().len(), 1);
 }

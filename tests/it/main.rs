@@ -21,6 +21,8 @@ mod fast_path;
 #[cfg(unix)]
 mod fuzz_command;
 mod hook;
+#[cfg(unix)]
+mod hook_sessions;
 mod invariants;
 #[cfg(unix)]
 mod layers;

@@ -1,3 +1,5 @@
+import type { NamedOptions } from "./options.js";
+
 /** A string, or bytes in any encoding. */
 export type Text = string | Uint8Array;
 
@@ -35,61 +37,9 @@ export interface Limits {
 }
 
 /** What every function takes last. Each means what the command's flag does. One that a function cannot honour throws. */
-export interface Options {
-  /** The only format to accept. Default: any. */
-  format?: Format | null;
-  /** The rules for V4A and operations. Default: `safe`. */
-  dialect?: Dialect;
-  /** Leading folders to strip from a unified diff's paths. Default: one if they have prefixes. */
-  strip?: number | null;
-  /** Read the patch that undoes the given one. */
-  reverse?: boolean;
-  /** Take only the last patch of a reply, or the last assistant turn of a conversation. */
-  last?: boolean;
-  /** The input is an agent's log: raise no doubt about an edit that its tool made. */
-  log?: boolean;
-  /** Correct a mistake where it can be proven what was meant. */
-  repair?: boolean;
+export interface Options extends NamedOptions {
   /** The files as the patch's author saw them. The patch is placed there, and merged into today's files. */
   base?: Files | null;
-  /** Leave out the calls of a conversation that have a result already. */
-  onlyUnanswered?: boolean;
-  /** Take empty input for a patch that changes nothing. */
-  allowEmpty?: boolean;
-  /** The names of your own edit tools. */
-  editTools?: readonly string[];
-  /** Take only the files that match one of these globs. */
-  include?: readonly string[];
-  /** Leave out the files that match one of these, even if they are included. */
-  exclude?: readonly string[];
-  /** Map absolute paths below this folder into the root. */
-  virtualRoot?: string | null;
-  /** Let an add or a move replace a file that has content. */
-  overwrite?: boolean;
-  /** Trust line numbers for insertions that have no context. */
-  unidiffZero?: boolean;
-  /** False spares `lint` the parsing of files, and so syntax warnings, `effect` and `symbols`. */
-  syntax?: boolean;
-  /** Take only the tests of a patch, or only the rest. */
-  only?: "tests" | "source";
-  /** Treat warnings as errors. */
-  strict?: boolean;
-  /** The codes of doubts to accept, and of warnings and notes to leave out. */
-  ignore?: readonly string[];
-  /** The codes of warnings and notes to treat as errors. */
-  error?: readonly string[];
-  limits?: Limits;
-  /** Lines of context in written patches. Default: 3. */
-  context?: number;
-  /** Leave out what the target format cannot say, with a warning, rather than fail. */
-  lossy?: boolean;
-  /** In `fix`, also make guesses that may change the meaning. */
-  unsafeFixes?: boolean;
-  maxPatchBytes?: number;
-  maxFileBytes?: number;
-  maxBinaryBytes?: number;
-  maxPlanBytes?: number;
-  maxJsonDepth?: number;
   /** The modes of the files that are not ordinary ones. A link's content is its target. */
   modes?: Readonly<Record<string, Mode>>;
 }

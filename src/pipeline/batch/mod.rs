@@ -85,8 +85,10 @@ pub(crate) struct Judge<'j> {
     /// Whether the summary keeps some rows, to show them on a page.
     pub keeps_samples: bool,
     /// Gives a line with the fields that it lacks.
-    pub join: Option<&'j (dyn Fn(&[u8]) -> Usable<Vec<u8>> + Sync)>,
+    pub join: Option<Join<'j>>,
 }
+
+type Join<'j> = &'j (dyn Fn(&[u8]) -> Usable<Vec<u8>> + Sync);
 
 /// Where the results of some lines go.
 #[derive(Default)]

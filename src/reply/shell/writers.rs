@@ -70,9 +70,8 @@ fn after_program(arguments: &[Word]) -> Vec<&Word> {
     };
     let is_file = |&index: &usize| {
         let word = &arguments[index];
-        !is_option(word)
-            && !word.text.is_empty()
-            && !(index > 0 && gives_program(&arguments[index - 1]))
+        let is_program = index > 0 && gives_program(&arguments[index - 1]);
+        !is_option(word) && !word.text.is_empty() && !is_program
     };
     let files = (0..arguments.len())
         .filter(is_file)
