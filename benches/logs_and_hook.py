@@ -47,6 +47,28 @@ def seconds(command: list[str], payload: bytes) -> float:
     return time.perf_counter() - start
 
 
+def time_hook_in_large_repository(program: str, box: Path) -> None:
+    root = box / "large"
+    for number in range(50_000):
+        path = root / f"part{number // 1000}/folder{number // 20}/f{number}.py"
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(f"value = {number}\n")
+    git = ["git", "-C", str(root), "-c", "user.name=a", "-c", "user.email=a@example.invalid", "-c", "gc.auto=0"]
+    time.sleep(1)  # git reads a file again if it is as new as the index.
+    for words in (["init", "-q"], ["add", "-A"], ["commit", "-qm", "first"]):
+        subprocess.run(git + words, check=True)
+    os.environ["XDG_STATE_HOME"] = str(box / "state")
+    hook = [program, "hook", "--agent", "claude", "--deny-tests", "--max-lines", "500"]
+    call = {"session_id": "s", "cwd": str(root), "tool_name": "Bash", "tool_input": {"command": "make"}}
+    ratios = []
+    for number in range(21):
+        before = seconds(hook, json.dumps(call | {"hook_event_name": "PreToolUse"}).encode())
+        (root / f"part0/folder{number // 20}/f{number}.py").write_text("value = None\n")
+        after = seconds(hook, json.dumps(call | {"hook_event_name": "PostToolUse"}).encode())
+        ratios.append((before + after) / seconds([*git, "--no-optional-locks", "status"], b""))
+    print(f"in 50,000 files, before and after a call take {statistics.median(ratios):.2f} times one git status")
+
+
 def main(program: str, box: Path) -> None:
     for megabytes in (20, 200):
         write_log(box / "log", megabytes * 10**6)
@@ -64,3 +86,4 @@ def main(program: str, box: Path) -> None:
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder:
         main(os.path.abspath(sys.argv[1]), Path(folder))
+        time_hook_in_large_repository(os.path.abspath(sys.argv[1]), Path(folder))

@@ -1,6 +1,7 @@
 //! The contents that a session keeps, each under its hash, so that the rest of its state is small.
 
 use crate::patch::Mode;
+use crate::report::{Code, Diagnostic};
 use crate::text::path::SharedPath;
 use crate::tree::{File, Owner};
 use bstr::{ByteSlice, ByteVec};
@@ -84,6 +85,15 @@ struct Unsaved {
 pub(super) struct Blobs {
     folder: Option<PathBuf>,
     unsaved: Mutex<Unsaved>,
+}
+
+pub(super) fn unusable(error: io::Error) -> Box<Diagnostic> {
+    Diagnostic::new(
+        Code::IoError,
+        format!("cannot use the saved state: {error}"),
+    )
+    .help("name another folder for the state, or remove this one to start afresh")
+    .into()
 }
 
 /// Readers see the old file or the new one, and only its owner can read it.

@@ -1,8 +1,7 @@
 //! The model's changes, with what it takes to go back on them.
 
-use super::blobs::{Blob, Blobs, Name, SavedFile};
+use super::blobs::{Blob, Blobs, Name, SavedFile, unusable};
 use super::ledger::FileChange;
-use super::state::unusable;
 use crate::plan::{Change, Guarded, Outcome, Plan, Step, merge};
 use crate::report::{Code, Diagnostic, Report, Totals};
 use crate::text::encoding::Encoding;
@@ -193,7 +192,7 @@ pub(super) fn plan_of(file_changes: &[FileChange]) -> Plan {
     {
         if from != to {
             changes.push(Change {
-                operation: crate::Operation::Move,
+                operation: crate::patch::Operation::Move,
                 path: to.clone(),
                 from: Some(from.clone()),
                 old: before.clone(),
@@ -223,7 +222,12 @@ pub(super) fn plan_of(file_changes: &[FileChange]) -> Plan {
     let stats = crate::patch::count::file_stats(&crate::api::parse(&diff, &Default::default()));
     let totals = Totals::of(changes.len(), &stats);
     Plan {
-        report: Report::new(Some(crate::Format::Unified), stats, totals, Vec::new()),
+        report: Report::new(
+            Some(crate::report::Format::Unified),
+            stats,
+            totals,
+            Vec::new(),
+        ),
         outcome: Outcome {
             changes,
             replacements,

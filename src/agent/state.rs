@@ -7,7 +7,6 @@ use super::blobs::{Blob, Blobs, Name, SavedFile, write_privately};
 use super::history::History;
 use super::ledger::Ledger;
 use super::memory::Memory;
-use crate::report::{Code, Diagnostic};
 use crate::tree::Tree;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
@@ -38,15 +37,6 @@ impl State {
             .chain(self.ledger.blobs())
             .chain(self.history.blobs())
     }
-}
-
-pub(super) fn unusable(error: io::Error) -> Box<Diagnostic> {
-    Diagnostic::new(
-        Code::IoError,
-        format!("cannot use the saved state: {error}"),
-    )
-    .help("name another folder for the state, or remove this one to start afresh")
-    .into()
 }
 
 #[derive(Serialize, Deserialize)]

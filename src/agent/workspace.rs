@@ -1,10 +1,10 @@
 //! Files, options and a memory: all that a harness needs to serve a model's file tools.
 
-use super::blobs::{Blob, Blobs, Name};
+use super::blobs::{Blob, Blobs, Name, unusable};
 use super::history;
 use super::ledger::FileChange;
 use super::memory::{Known, Remembered};
-use super::state::{State, StateFolder, unusable};
+use super::state::{State, StateFolder};
 use super::tools::{Provider, TOOLS};
 use super::view::{self, Shown};
 use crate::api::{Job, Options, Store};

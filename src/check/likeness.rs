@@ -107,7 +107,9 @@ impl<'t> Tokens<'t> {
                     token.text(texts[side]),
                 );
                 match token.kind {
-                    TokenKind::Comment if self.counts_comments => tokens.extend(text.fields()),
+                    TokenKind::Comment if self.counts_comments => {
+                        tokens.extend(text.fields_with(char::is_whitespace))
+                    }
                     TokenKind::Comment => {}
                     _ => tokens.push(text),
                 }

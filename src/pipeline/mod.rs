@@ -42,6 +42,7 @@ pub(crate) struct Settings<'s> {
     /// Whether a plan is to warn of broken syntax too.
     pub checks_syntax: bool,
     /// Whether linting parses the files, for that warning, `effect` and `symbols`.
+    #[cfg_attr(not(feature = "syntax"), expect(dead_code))]
     pub syntax: bool,
     #[cfg(feature = "syntax")]
     pub checkers: &'s [syntax::Checker],

@@ -86,7 +86,6 @@ pub(crate) struct Outcome {
     /// The same, path by path.
     pub replacements: Vec<Replacement>,
     /// The path at which each section left its file, if it wrote one.
-    #[cfg_attr(not(feature = "syntax"), expect(dead_code))]
     pub paths: Vec<Option<SharedPath>>,
     /// Whether the result was spared its checks, so that a diff of it needs ids to be spared too.
     pub needs_ids: bool,

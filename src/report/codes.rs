@@ -261,7 +261,7 @@ codes! {
     InterruptedWrite "interrupted_write" Error "A killed write has left some files old and others new, or its record is not known to belong to this tree. Exit 2."
         "run `hunkit recover`"
         "" "`hunkit apply` is killed while it replaces 600 files, and `hunkit lint -C .` is run next.\n";
-    ChangedOutside "changed_outside" Warning "A log shows that a file changed in a way that its calls do not tell: by a formatter, a command such as `sed -i`, the user, or a rewind. For `apply` it is a doubt."
+    ChangedOutside "changed_outside" Warning "A log shows that a file changed in a way that its calls do not tell: by a formatter, a command such as `sed -i`, the user, or a rewind. It is a doubt for `apply`, and for `convert` too if the file's `evidence` is `incomplete`."
         "check the file; `--ignore changed_outside` goes on from what the log holds"
         "" "A formatter runs between two edits, so the second edit's copy of the file is not what the first left.\n";
     MergeConflict "merge_conflict" Error "With a base: the file has changed since the edit's author saw it, at the same lines as the edit. No conflict markers are ever written."

@@ -78,13 +78,15 @@ fn a_duplicate_does_not_stand_in_for_a_target_that_is_gone() {
         )
         .is_err()
     );
-    assert!(
+    // With no anchor it does not fit the base, so it was written for today's file.
+    assert_eq!(
         merged(
             base,
             today,
             &v4a("@@\n     x = 1\n-    go(x)\n+    stop(x)\n")
         )
-        .is_err()
+        .unwrap(),
+        "def b():\n    x = 1\n    stop(x)\n"
     );
 }
 

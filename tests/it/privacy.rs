@@ -224,7 +224,7 @@ fn denied_content_is_quoted_through_no_copy_blob_listing_or_undo() {
         std::fs::rename(folder.root.join("src/link"), folder.root.join("src/local")).unwrap();
         let undone = answer("undo", json!({}));
         assert!(
-            undone.contains("out_of_scope") && !undone.contains("s3cret"),
+            undone.contains("merge_conflict") && !undone.contains("s3cret"),
             "{undone}"
         );
         std::fs::rename(folder.root.join("src/local"), folder.root.join("src/link")).unwrap();

@@ -256,7 +256,10 @@ impl<'s> Session<'s> {
                 if version.has_copy {
                     version.file(&self.blobs)
                 } else {
-                    Ok(crate::File::new(version.hash.name(), crate::Mode::File))
+                    Ok(crate::tree::File::new(
+                        version.hash.name(),
+                        crate::patch::Mode::File,
+                    ))
                 }
             };
             let (before, after) = (
