@@ -20,7 +20,9 @@ def rows(repository: str) -> Iterator[str]:
     entries = (line.split(None, 5) for line in lines if line.startswith(":") and line.endswith(ENDINGS))
     changes = list({(old, new): (old, new, path) for _, _, old, new, _, path in entries}.values())
     for old, new, path in changes[:: max(1, len(changes) // FILES_PER_REPOSITORY)][:FILES_PER_REPOSITORY]:
-        blobs = [subprocess.run([*git, "cat-file", "blob", id], capture_output=True).stdout for id in (old, new)]
+        blobs = [
+            subprocess.run([*git, "cat-file", "blob", id], capture_output=True, check=False).stdout for id in (old, new)
+        ]
         if all(0 < len(blob) < LARGEST_FILE for blob in blobs):
             before, after = (blob.decode(errors="replace") for blob in blobs)
             call = {"type": "tool_use", "id": "1", "name": "Write", "input": {"file_path": path, "content": after}}

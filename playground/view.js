@@ -11,8 +11,11 @@ function lines(text) {
   return text === "" ? [] : text.replace(/\n$/, "").split("\n");
 }
 
-function note({ severity, code, message, help }) {
-  return element(`diagnostic ${severity}`, `${severity}[${code}]: ${message}${help ? `\nfix: ${help}` : ""}`);
+function note({ severity, code, path, message, help }) {
+  return element(
+    `diagnostic ${severity}`,
+    `${severity}[${code}]: ${path ? `${path}: ` : ""}${message}${help ? `\nfix: ${help}` : ""}`,
+  );
 }
 
 /** The diagnostics, each under its line of the reply. Those of no one line come first. */

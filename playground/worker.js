@@ -24,38 +24,55 @@ function attempt(work) {
     return work();
   } catch (error) {
     if (error instanceof PatchError) {
-      return { refusal: inPageWords(error.message), code: error.diagnostics[0].code };
+      return { refusal: inPageWords(error.message), report: error.report };
     }
     throw error;
   }
 }
 
-function judge({ reply, documents, repair, root, format }) {
+function isLog(reply) {
+  return attempt(() => calls(reply)).report?.diagnostics[0].code !== "no_patch";
+}
+
+/** With only some of its files, a log would take the others for new. */
+function needsOwnCopies(log, given, options) {
+  const { ok, files } = lint(log, null, options);
+  const older = files.filter(({ op }) => op !== "add").map((file) => file.from ?? file.path);
+  return given.size === 0 || (ok && !older.every((path) => given.has(path)));
+}
+
+function inWordsOfPage(diagnostic, chosen) {
+  const isMissing = diagnostic.code === "file_not_found" && chosen !== undefined;
+  const help = isMissing
+    ? `open this file; or, if it is the one whose Path is “${chosen}”, make that “${diagnostic.path}”`
+    : diagnostic.help && inPageWords(diagnostic.help);
+  return { ...diagnostic, message: inPageWords(diagnostic.message), help };
+}
+
+/** `given` is the documents without the page's own sample. */
+function judge({ reply, documents, given, chosen, repair, root, format }) {
+  const log = isLog(reply);
   const paths = stat(reply, null, { repair }).files.flatMap((file) => [file.path, file.from ?? file.path]);
-  const options = { repair, virtualRoot: root || likelyRoot(paths, documents) };
-  const isLog = attempt(() => calls(reply)).code !== "no_patch";
-  // A log holds copies of the files that it edits.
-  const files = isLog && !paths.some((path) => documents.has(path)) ? null : documents;
-  const report = lint(reply, files, options);
-  const diagnostics = report.diagnostics.map((each) => ({
-    ...each,
-    message: inPageWords(each.message),
-    help: each.help && inPageWords(each.help),
-  }));
-  const judged = { ...report, diagnostics, feedback: inPageWords(report.feedback), paths, root: options.virtualRoot };
+  const options = { repair, log, virtualRoot: root || likelyRoot(paths, documents) };
+  const usesOwnCopies = log && needsOwnCopies(reply, given, options);
+  const files = usesOwnCopies ? null : log ? given : documents;
+  const [diff, conversion] = ["unified", format].map((to) => attempt(() => convert(reply, to, files, options)));
+  const report = log ? diff.report : lint(reply, files, options);
+  const diagnostics = report.diagnostics.map((each) => inWordsOfPage(each, chosen));
+  const feedback = inPageWords(report.feedback);
+  const judged = { ...report, diagnostics, feedback, paths, root: options.virtualRoot, isLog: log, usesOwnCopies };
   if (!report.ok) {
     return judged;
   }
-  const [diff, conversion] = ["unified", format].map((to) => attempt(() => convert(reply, to, files, options)));
   const changes = files && attempt(() => apply(reply, files, { ...options, ignore: ["changed_outside"] })).changes;
   return { ...judged, diff, conversion, changes };
 }
 
-self.addEventListener("message", ({ data }) => {
+self.addEventListener("message", ({ data, ports: [asker] }) => {
   try {
-    self.postMessage(judge(data));
+    asker ? asker.postMessage(isLog(data.candidate)) : self.postMessage(judge(data));
   } catch (error) {
-    self.postMessage({ failure: error.message });
+    asker ? asker.postMessage(false) : self.postMessage({ failure: error.message });
   }
 });
 self.postMessage({ isReady: true });

@@ -1,7 +1,7 @@
 // Builds wasm/ and addon/ with Cargo and dist/ with tsc, and fetches the package's README and licence from the checkout.
 
 import { execFileSync, execSync } from "node:child_process";
-import { copyFileSync, existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { copyFileSync, existsSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { fileURLToPath } from "node:url";
 import { gzipSync } from "node:zlib";
 
@@ -36,13 +36,7 @@ writeFileSync("wasm/packed.d.ts", "declare const packed: string;\nexport default
 for (const file of [MODULE, `${MODULE}.d.ts`]) {
   rmSync(file);
 }
-// Modules that were built on other platforms stay, so that one package can hold them all.
-const profile = process.env.HUNKIT_PROFILE ?? "release";
-const library = { darwin: "libhunkit_node.dylib", win32: "hunkit_node.dll" }[process.platform] ?? "libhunkit_node.so";
-const flags = ["--locked", "--target-dir", "target", "--package", "hunkit-node", "--profile", profile];
-execFileSync("cargo", ["rustc", ...flags, "--", "-C", "strip=symbols"], { ...shown, cwd: ".." });
-mkdirSync("addon", { recursive: true });
-copyFileSync(`../target/${profile === "dev" ? "debug" : profile}/${library}`, `addon/${process.platform}-${process.arch}.node`);
+await import("./addon.js");
 tool("typescript/bin/tsc", "--strict");
 
 copyFileSync("../LICENSE", "LICENSE");

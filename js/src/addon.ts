@@ -88,7 +88,13 @@ function files(source: Source | undefined, wanted: string[]): object | undefined
 
 export const folders: Folders = {
   run({ name, reply, source, after, to = "unified", settings }) {
-    const fixed = { function: name, reply: bytes(reply), to, options: settings?.json ?? "{}", modes: settings?.modes ?? "{}" };
+    const fixed = {
+      function: name,
+      reply: bytes(reply),
+      to,
+      options: settings?.json ?? "{}",
+      modes: settings?.modes ?? "{}",
+    };
     for (const wanted: string[] = []; ; ) {
       const trees = { files: files(source, wanted), after: files(after, wanted), base: files(settings?.base, wanted) };
       const answer = withTypeErrors(() => addon().run({ ...fixed, ...trees }));

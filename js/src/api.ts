@@ -62,7 +62,9 @@ export function fix(reply: Reply, files?: Files | null, options?: Options): Rewr
 /** The patch in another format. Without `files`, line numbers are estimates. Throws `PatchError`. */
 export function convert(reply: Reply, to: Format, files?: Files | null, options?: Options): Rewrite {
   checkedString(to, "the format");
-  return rewrite(run("convert", (text, source, settings) => native.convert(text, to, source, settings), reply, files, options, to));
+  return rewrite(
+    run("convert", (text, source, settings) => native.convert(text, to, source, settings), reply, files, options, to),
+  );
 }
 
 /** A mailbox for `git am`, with one patch for each call of an agent's log. Throws `PatchError`. */
@@ -72,7 +74,9 @@ export function series(log: Reply, files?: Files | null, options?: Options): Rew
 
 /** The calls in an agent's log that edit files, or tried to. Without `files`, the log's own copies are used. */
 export function calls(log: Text, files?: Files | null, options?: Options): LoggedCall[] {
-  const [, rows] = accepted<[[string, string, LoggedCall["outcome"], Text][]]>(run("calls", native.calls, log, files, options));
+  const [, rows] = accepted<[[string, string, LoggedCall["outcome"], Text][]]>(
+    run("calls", native.calls, log, files, options),
+  );
   return rows.map(([id, tool, outcome, diff]) => ({ id, tool, outcome, diff }));
 }
 
@@ -88,7 +92,11 @@ export function diff(
     throw new TypeError("diff needs two maps of documents: a read callback cannot list its files");
   }
   const [format, settings] = [checkedString(to, "the format"), Settings.of(options)];
-  return rewrite(dispatch({ name: "diff", reply: "", source: old, after: now, to: format, settings }, () => native.diff(old, now, format, settings)));
+  return rewrite(
+    dispatch({ name: "diff", reply: "", source: old, after: now, to: format, settings }, () =>
+      native.diff(old, now, format, settings),
+    ),
+  );
 }
 
 /** Applies all of a patch or throws `PatchError`. A folder is written to; other `files` are left as they are. */

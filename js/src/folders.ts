@@ -26,7 +26,12 @@ export interface Engine {
 
 export interface Folders {
   run<T>(call: Call): T;
-  workspace(folder: string, settings: Settings | undefined, repair: boolean | undefined, state: string | undefined): Engine;
+  workspace(
+    folder: string,
+    settings: Settings | undefined,
+    repair: boolean | undefined,
+    state: string | undefined,
+  ): Engine;
 }
 
 /** The entry point in Node fills it in. */

@@ -12,7 +12,12 @@ export interface WorkspaceOptions extends Options {
   state?: string | null;
 }
 
-function inMemory(files: Files, held: Map<string, Text | null>, settings: Settings | undefined, repair: boolean | undefined): Engine {
+function inMemory(
+  files: Files,
+  held: Map<string, Text | null>,
+  settings: Settings | undefined,
+  repair: boolean | undefined,
+): Engine {
   const workspace = call(() => new native.Workspace(new Source(files), repair, settings));
   const run = <T>(work: (source: Source) => T): T => {
     const source = new Source(files, held);

@@ -51,7 +51,10 @@ function compare(context, { reply, tree, args: given }) {
   };
 
   const { strict: _s, ignore: _i, error: _e, overwrite: _o, unidiffZero: _u, modes: _m, ...parsing } = unlimited;
-  assert.deepEqual(parse(reply, { ...parsing, log: true }), JSON.parse(run("convert", "--to", "json", "--no-files", ...reading).patch));
+  assert.deepEqual(
+    parse(reply, { ...parsing, log: true }),
+    JSON.parse(run("convert", "--to", "json", "--no-files", ...reading).patch),
+  );
   assert.deepEqual(common(stat(reply, tree.documents, unlimited)), common(run("stat", "-C", ".", ...reading)));
   assert.deepEqual(common(lint(reply, null, flags)), common(run("lint", ...args)));
   assert.deepEqual(common(lint(reply, tree.documents, options)), common(run("lint", "-C", ".", ...args)));

@@ -2,7 +2,7 @@
 
 import assert from "node:assert/strict";
 import { execFileSync, execSync } from "node:child_process";
-import { readFileSync, writeFileSync } from "node:fs";
+import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { after, before, test } from "node:test";
 import { chromium } from "playwright-core";
@@ -144,3 +144,77 @@ pageTest("pasted markup stays text", async (page, text) => {
     assert.equal(await page.locator("b, img").count(), 0);
   }
 });
+
+const SESSION = readFileSync(new URL("../../examples/session.jsonl", import.meta.url), "utf8");
+
+/** Drops files or folders of the disk on the page's heading, as the desktop would. */
+async function drop(page, files) {
+  const session = await page.context().newCDPSession(page);
+  for (const type of ["dragEnter", "dragOver", "drop"]) {
+    await session.send("Input.dispatchDragEvent", {
+      type,
+      x: 40,
+      y: 30,
+      data: { items: [], files, dragOperationsMask: 1 },
+    });
+  }
+}
+
+pageTest(
+  "a log uses its own copies unless its files are given, wherever it is dropped",
+  async (page, text, context) => {
+    const folder = temporaryFolder(context);
+    writeFileSync(join(folder, "log"), SESSION);
+    await drop(page, [join(folder, "log")]);
+    await page.locator("#evidence .code").waitFor();
+    assert.match(await text("#evidence"), /its own copies.*oven.py: re/s);
+    assert.match(await text("#result"), /-> int:\n- {4}return 180\n\+ {4}return 60\n/);
+    assert.doesNotMatch(await text("#result"), /Keeps plates/);
+    await open(page, "#open-files", { "other.py": "x\n" });
+    assert.match(await text("#evidence"), /its own copies/);
+    await open(page, "#open-files", {
+      "oven.py": readFileSync(new URL("../../examples/oven/oven.py", import.meta.url)),
+    });
+    assert.match(await text("#evidence"), /your files/);
+  },
+);
+
+pageTest("a dropped folder gives its files, and all that are edited can be seen", async (page, text, context) => {
+  const [folder, names] = [temporaryFolder(context), Array.from({ length: 21 }, (_, number) => `src/f${number}`)];
+  mkdirSync(join(folder, "src"));
+  for (const name of names) {
+    writeFileSync(join(folder, name), "a\n");
+  }
+  await drop(page, [folder]);
+  await page.locator("#files option:text('src/f20')").waitFor({ state: "attached" });
+  await page.fill("#reply", envelope(names.map((name) => `*** Update File: ${name}\n-a\n+b\n`).join("")));
+  assert.equal(await text("#verdict"), "Applies: +21 −21");
+  await page.click("#edited button:text('Show more')");
+  assert.equal(await page.locator("#edited h2").count(), 21);
+});
+
+pageTest("a file can be opened again, and another of its name overwrites nothing", async (page, text) => {
+  await open(page, "#open-files", { f: "one\n" });
+  await page.fill("#file", "typed\n");
+  await open(page, "#open-files", { f: "one\n" });
+  assert.deepEqual([await page.inputValue("#file"), await page.inputValue("#open-files")], ["one\n", ""]);
+  await open(page, "#open-files", { f: "two\n" });
+  assert.match(await text("#notice"), /kept as “f \(earlier\)”/);
+  await page.selectOption("#files", "f (earlier)");
+  assert.equal(await page.inputValue("#file"), "one\n");
+});
+
+pageTest(
+  "a message names its file and the Path, and a phone downloads by the format's extension",
+  async (page, text) => {
+    await page.setViewportSize({ width: 360, height: 640 });
+    await page.fill("#path", "stove.txt");
+    assert.match(await text("#listing"), /file_not_found\]: oven.py: .*Path is “stove.txt”/s);
+    await page.fill("#path", "oven.py");
+    assert.equal(await text("#verdict"), "Applies: +1 −1");
+    const button = page.locator("#conversion button:text('Download')");
+    assert.ok((await button.boundingBox()).height >= 44);
+    const [download] = await Promise.all([page.waitForEvent("download"), button.click()]);
+    assert.equal(download.suggestedFilename(), "change.json");
+  },
+);

@@ -136,12 +136,13 @@ def convert(reply: Reply, to: Format, files: Files | None = None, **options: Unp
     return Rewrite(*_native.convert(reply, to, files, options))
 
 
-def series(log: Reply, files: Files | None = None, **options: Unpack[Options]) -> Rewrite:
+# In these two, `log` names the input, and the option of that name always holds.
+def series(log: Reply, files: Files | None = None, **options: Unpack[Options]) -> Rewrite:  # type: ignore[misc]
     """A mailbox for `git am`, with one patch for each call of an agent's log. Raises `PatchError`."""
     return Rewrite(*_native.series(log, files, options))
 
 
-def calls(log: Text, files: Files | None = None, **options: Unpack[Options]) -> list[LoggedCall]:
+def calls(log: Text, files: Files | None = None, **options: Unpack[Options]) -> list[LoggedCall]:  # type: ignore[misc]
     """The calls in an agent's log that edit files, or tried to. Without `files`, the log's own copies are used."""
     return [
         {"id": id, "tool": tool, "outcome": outcome, "diff": diff}

@@ -139,7 +139,14 @@ class Symbol(TypedDict):
 Effect = Literal["code", "comments", "whitespace", "none"]
 _FileExtras = TypedDict(
     "_FileExtras",
-    {"from": str, "placements": list[dict[str, Any]], "unchanged": bool, "effect": Effect, "symbols": list[Symbol], "evidence": Literal["recorded", "replayed", "incomplete"]},
+    {
+        "from": str,
+        "placements": list[dict[str, Any]],
+        "unchanged": bool,
+        "effect": Effect,
+        "symbols": list[Symbol],
+        "evidence": Literal["recorded", "replayed", "incomplete"],
+    },
     total=False,
 )
 

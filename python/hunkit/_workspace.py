@@ -25,7 +25,9 @@ class Workspace:
     """
 
     def __init__(self, files: Files, *, state: str | PathLike[str] | None = None, **options: Unpack[Options]) -> None:
-        self._native = _native.Workspace(files, isinstance(files, MutableMapping), options.get("repair"), state, options)
+        self._native = _native.Workspace(
+            files, isinstance(files, MutableMapping), options.get("repair"), state, options
+        )
 
     def tools(self, provider: Provider) -> list[Any]:
         """The entries for a request's `tools`."""

@@ -69,7 +69,9 @@ def applies(
 ) -> list[float]:
     """1 if the patch applies within the limits, changes code, and breaks no file's syntax. It is a gate, not a ranking."""
     given = options or {}
-    if files is None or (not is_one_tree(files) and isinstance(files, Iterable) and any(each is None for each in files)):
+    if files is None or (
+        not is_one_tree(files) and isinstance(files, Iterable) and any(each is None for each in files)
+    ):
         raise ValueError("`applies` needs the files of every row")
     if given.get("syntax") is False:
         raise ValueError("`applies` needs `syntax`")

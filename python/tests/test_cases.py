@@ -10,7 +10,10 @@ SWITCHES = {
     "-R": {"reverse": True},
     "--deny-tests": {"limits": {"allow_tests_edit": False}},
     "--deny-deps": {"limits": {"allow_deps_edit": False}},
-    **{f"--{name.replace('_', '-')}": {name: True} for name in "repair last strict reverse overwrite unidiff_zero log".split()},
+    **{
+        f"--{name.replace('_', '-')}": {name: True}
+        for name in ["repair", "last", "strict", "reverse", "overwrite", "unidiff_zero", "log"]
+    },
 }
 WITH_VALUE = {
     "-C": lambda _: {},

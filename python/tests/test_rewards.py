@@ -3,7 +3,6 @@
 import json
 import subprocess
 import sys
-from pathlib import Path
 
 import hunkit
 import pytest
@@ -67,7 +66,14 @@ def test_a_mistake_in_the_set_up_raises(mistake):
 
 
 def test_lint_many_emits_marks_repeats_and_writes_a_page(tmp_path):
-    reports = hunkit.lint_many([RIGHT, [{"role": "assistant", "content": RIGHT}]], FILES, against=[RIGHT] * 2, emit="v4a", unique=True, html=tmp_path / "page")
+    reports = hunkit.lint_many(
+        [RIGHT, [{"role": "assistant", "content": RIGHT}]],
+        FILES,
+        against=[RIGHT] * 2,
+        emit="v4a",
+        unique=True,
+        html=tmp_path / "page",
+    )
     first, second = map(hunkit.flat, reports)
     assert (first["duplicate"], second["duplicate"], first["patch_id"]) == (False, True, second["patch_id"])
     assert (first["applies"], first["effect"], first["similarity"]) == (True, "code", 1)

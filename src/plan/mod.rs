@@ -86,11 +86,11 @@ pub(crate) struct Outcome {
     /// The same, path by path.
     pub replacements: Vec<Replacement>,
     /// The path at which each section left its file, if it wrote one.
+    #[cfg_attr(not(feature = "syntax"), expect(dead_code))]
     pub paths: Vec<Option<SharedPath>>,
     /// Whether the result was spared its checks, so that a diff of it needs ids to be spared too.
     pub needs_ids: bool,
     /// Git removes the folders that a patch empties; the V4A tools leave them.
-    #[cfg_attr(target_family = "wasm", expect(dead_code))]
     pub prunes_folders: bool,
     /// One for each file that the patch leaves, if there is a base.
     pub intents: Vec<Intent>,

@@ -5,7 +5,8 @@ import { join } from "node:path";
 import { CHECKOUT } from "./command.js";
 
 const FOLDER = join(CHECKOUT, "tests/cases");
-const PART = /^## (?<name>.+)$|^(?<label>\w+) `(?<quoted>.*)`(?<kind>.*):\n\n(?<marks>`{3,})\w*\n(?<text>(?:[^\n]*\n)*?)\k<marks>$/gm;
+const PART =
+  /^## (?<name>.+)$|^(?<label>\w+) `(?<quoted>.*)`(?<kind>.*):\n\n(?<marks>`{3,})\w*\n(?<text>(?:[^\n]*\n)*?)\k<marks>$/gm;
 const MODES = { ", executable": "executable", ", a link": "symlink" };
 
 function bytesOf(pictured) {
