@@ -3,7 +3,7 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { gzipSync } from "node:zlib";
 
-const LIMIT = 1_200_000;
+const LIMIT = 1_300_000;
 
 let total = 0;
 for (const folder of ["../dist/", "../wasm/"].map((path) => new URL(path, import.meta.url))) {

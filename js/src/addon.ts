@@ -1,7 +1,7 @@
 // Calls that involve a folder. They go to the native module, which has the command's lock, recovery and parsers.
 
 import { isUtf8 } from "node:buffer";
-import { opendirSync } from "node:fs";
+import { statSync } from "node:fs";
 import { createRequire } from "node:module";
 import { inCamelCase } from "./call.js";
 import type { Engine, Folders } from "./folders.js";
@@ -44,7 +44,7 @@ function bytes(text: Text): Uint8Array {
 
 /** A folder that is missing fails as it does everywhere in Node. */
 function checkedFolder(folder: string): string {
-  opendirSync(folder).closeSync();
+  statSync(folder);
   return folder;
 }
 

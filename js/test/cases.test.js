@@ -19,7 +19,13 @@ function asBytes({ documents, modes }) {
 
 /** Without what only one of the two adds to a report. */
 function common({ feedback: _feedback, source: _source, patch: _patch, ...report }) {
-  return report;
+  // Only a parser can name the definitions that would be lost.
+  const unnamed = ({ message, ...problem }) => ({ ...problem, message: message.replace(/take the place of .*/s, "") });
+  return {
+    ...report,
+    diagnostics: report.diagnostics.map(unnamed),
+    files: report.files.map(({ effect: _effect, symbols: _symbols, ...file }) => file),
+  };
 }
 
 function outcome(work) {
@@ -72,7 +78,10 @@ function compare(context, { reply, tree, args: given }) {
 }
 
 // The package has no parsers for other languages, and no legacy encodings.
-const cases = allCases().filter(({ suite }) => !["results", "structure"].includes(suite));
+// It takes a log as text, so there is no folder beside that.
+const cases = allCases().filter(
+  ({ suite, name }) => !["results", "structure"].includes(suite) && name !== "subagents-folder",
+);
 assert.ok(cases.length > 500);
 for (const each of cases) {
   test(`${each.suite}: ${each.name}`, (context) => compare(context, each));

@@ -29,7 +29,8 @@ test("a workspace serves any kind of files, and keeps a person's change", (conte
     assert.match(answer("write", { file_path: "f", content: "x\n" }).content, /unseen_file/);
     assert.match(answer("view", { file_path: "f" }).content, /3\tc = 3/);
     put(`${BEFORE}mine\n`);
-    assert.equal(answer("write", { file_path: "f", content: BEFORE.replace("1", "9") }).is_error, false);
+    assert.match(answer("write", { file_path: "f", content: BEFORE.replace("1", "9") }).content, /unseen_file/);
+    assert.equal(workspace.handle(EDIT)[0].is_error, false);
     assert.equal(answer("write", { file_path: "g", content: "x\n" }).is_error, true);
     assert.match(workspace.diff(), /-a = 1\n\+a = 9\n b = 2\n c = 3\n mine\n$/);
     assert.deepEqual([workspace.undo().ok, workspace.diff(), workspace.tools("anthropic").length], [true, "", 5]);

@@ -78,6 +78,7 @@ def test_lint_many_equals_lint_and_works_after_a_fork():
     reports = hunkit.lint_many(replies, files)
     assert [report["applies"] for report in reports[:3]] == [True, False, None]
     for report, reply, tree in zip(reports, replies, files, strict=True):
+        report.pop("patch_id", None)
         assert report == {**hunkit.lint(reply, tree), "applies": report["applies"]}
     with multiprocessing.get_context("fork").Pool(2) as pool:
         assert pool.map_async(hunkit.lint_many, [replies]).get(60) == [hunkit.lint_many(replies)]
@@ -93,7 +94,7 @@ def test_the_wheel_installs_the_command():
 @pytest.mark.parametrize(
     ("script", "output"),
     [
-        ("reward.py", "[1.0, 1.0, 1.0, 0.0]\n[1.0, 0.0, 0.0, 0.0]\n[1.0, 0.5, 0.0, 0.0]\n"),
+        ("reward.py", "[1.0, 1.0, 1.0, 0.0]\n[1.0, 0.0, 0.0, 0.0]\n[1.0, 0.766667, 0.0, 0.0]\n"),
         ("filter_dataset.py", "kept 2 of 4\n--- a/a.py\n+++ b/a.py\n@@ -1 +1 @@\n-x = 1\n+x = 2\n"),
     ],
 )

@@ -17,6 +17,7 @@ SWITCHES = {
 }
 WITH_VALUE = {
     "-C": lambda _: {},
+    "--base": lambda folder: {"base": folder},
     "-p": lambda count: {"strip": int(count)},
     "--format": lambda name: {"format": name},
     "--dialect": lambda name: {"dialect": name},
@@ -78,10 +79,15 @@ def read(root):
     return {str(path.relative_to(root)): entry(path) for path in paths}
 
 
-@pytest.mark.parametrize("case", cases.every(), ids=lambda case: case.name)
-def test_a_case_has_its_outcome(case, tmp_path):
+# The library takes a log as text, so there is no folder beside that.
+CASES = [case for case in cases.every() if case.name != "records::subagents-folder"]
+
+
+@pytest.mark.parametrize("case", CASES, ids=lambda case: case.name)
+def test_a_case_has_its_outcome(case, tmp_path, monkeypatch):
     (command, *flags), root = case.arguments, tmp_path / "root"
     write(root, case.before)
+    monkeypatch.chdir(root)
     try:
         if command == "lint":
             report = hunkit.lint(case.reply, root if "-C" in flags else None, **options_of(flags))

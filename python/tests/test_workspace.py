@@ -106,9 +106,9 @@ def test_the_example_agent(provider, tmp_path):
         command = [sys.executable, EXAMPLES / "agent.py", provider, "scripted", tmp_path, "Change it."]
         diff = subprocess.run(command, env=environment, check=True, capture_output=True, text=True).stdout
         server.shutdown()
-    expected = ["Change it.", "4\\td = 4", "1\\ta = 9", "context_not_found", "2\\tb = 8", "note[merged]", "1\\ta = 9"]
+    expected = ["Change it.", "4\\td = 4", "1\\ta = 9", "context_not_found", "2\\tb = 8", "unseen_file", "2\\tb = 2"]
     assert [part in answer for part, answer in zip(expected, answers, strict=True)] == [True] * 7
-    assert file.read_text() == "a = 9\nb = 8\nc = 3\nd = 4\nmine = 5\n" and "+b = 8" in diff
+    assert file.read_text() == "a = 9\nb = 2\nc = 3\nd = 4\nmine = 5\n" and "+a = 9" in diff
 
 
 def test_the_official_client_drives_the_server(tmp_path):

@@ -167,15 +167,8 @@ impl<S: Store> Workspace<S> {
                 format!("cannot open the root: {error}"),
             ))
         })?;
-        let _lock = self
-            .folder
-            .as_ref()
-            .map(StateFolder::lock)
-            .transpose()
-            .map_err(unusable)?;
-        if let Some(folder) = &self.folder {
-            self.state = folder.load(&self.files).map_err(unusable)?;
-        }
+        let mut saved = self.saved_state()?;
+if let Some((state, _lock)) = &mut saved { self.state = std::mem::take(state); }
         let mut turn = Turn {
             shown: Shown::new(),
             is_cancelled,
@@ -190,7 +183,13 @@ impl<S: Store> Workspace<S> {
         result
     }
 
-    fn end_turn(&mut self, shown: Shown) -> io::Result<()> {
+    /// Another process may have moved the state on. It is kept out for as long as the lock is held.
+fn saved_state(&self) -> Step<Option<(State, std::fs::File)>> {
+    let load = |folder: &StateFolder| folder.lock().and_then(|lock| Ok((folder.load(&self.files)?, lock)));
+    self.folder.as_ref().map(load).transpose().map_err(unusable)
+}
+
+fn end_turn(&mut self, shown: Shown) -> io::Result<()> {
         for (path, lines) in shown {
             let known = self
                 .state
@@ -409,19 +408,8 @@ impl<S: Store> Workspace<S> {
     /// The git diff of every file that the model has changed, from before its first change to now. A file that may no
     /// longer be read is left out.
     pub fn diff(&self) -> Result<Vec<u8>, Refusal> {
-        let _lock = self
-            .folder
-            .as_ref()
-            .map(StateFolder::lock)
-            .transpose()
-            .map_err(unusable)?;
-        let saved = self
-            .folder
-            .as_ref()
-            .map(|folder| folder.load(&self.files))
-            .transpose()
-            .map_err(unusable)?;
-        let originals = &saved.as_ref().unwrap_or(&self.state).originals;
+        let saved = self.saved_state()?;
+let originals = &saved.as_ref().map_or(&self.state, |(state, _lock)| state).originals;
         if let Some(problem) = self
             .files
             .unfinished_write(&mut originals.keys().map(|path| &path.0[..]))

@@ -1,7 +1,7 @@
 //! What one session of an agent has really changed in one work tree, and which of that breaks a rule.
 
 use super::before::is_ours;
-use super::snapshot::{Camera, Snapshot, Version};
+use super::snapshot::{Camera, Difference, Snapshot, Version};
 use crate::agent::blobs::{Blob, Blobs, Name};
 use crate::agent::ledger::{FileChange, Ledger};
 use crate::agent::state::StateFolder;
@@ -98,6 +98,24 @@ pub(crate) fn forget_old_sessions() -> io::Result<()> {
         .enumerate()
         .filter(|(rank, (age, _))| *rank >= MOST_SESSIONS || *age > KEPT_FOR);
     old.try_for_each(|(_, (_, path))| std::fs::remove_dir_all(path))
+}
+
+/// Each file's paths and versions, before and after. A new file with the content of one that is gone was moved, which
+/// costs no lines.
+fn with_moves(differences: &[Difference]) -> Vec<(&Name, &Name, Option<&Version>, Option<&Version>)> {
+    let (mut gone, mut files) = (BTreeMap::<_, Vec<_>>::new(), Vec::new());
+    for (path, before, after) in differences {
+        if let (Some(before), None) = (before, after) {
+            gone.entry(&before.hash).or_default().push((path, before));
+        }
+    }
+    for (path, before, after) in differences.iter().filter(|(.., after)| after.is_some()) {
+        let source = after.as_ref().filter(|_| before.is_none()).and_then(|new| gone.get_mut(&new.hash)?.pop());
+        let (from, before) = source.map_or((path, before.as_ref()), |(from, before)| (from, Some(before)));
+        files.push((from, path, before, after.as_ref()));
+    }
+    files.extend(gone.into_values().flatten().map(|(path, before)| (path, path, Some(before), None)));
+    files
 }
 
 impl<'s> Session<'s> {
@@ -225,48 +243,9 @@ impl<'s> Session<'s> {
         let now = self.camera().take(&self.watch.last)?;
         let differences = self.camera().differences(&self.watch.last, &now)?;
         self.watch.last = now;
-        let (gone, rest): (Vec<_>, Vec<_>) = differences
-            .iter()
-            .partition(|(_, _, after)| after.is_none());
-        let mut gone: BTreeMap<_, _> = gone
-            .into_iter()
-            .filter_map(|(path, before, _)| Some(((&before.as_ref()?.hash, path), before)))
-            .collect();
-        let mut moves = Vec::new();
-        for (path, before, after) in rest {
-            // A new file with the content of one that is gone was moved, which costs no lines.
-            let hash = after
-                .as_ref()
-                .map(|after| &after.hash)
-                .filter(|_| before.is_none());
-            let source =
-                hash.and_then(|hash| gone.keys().find(|(other, _)| *other == hash).copied());
-            moves.push(
-                source
-                    .and_then(|key| Some((key.1, path, gone.remove(&key)?, after)))
-                    .unwrap_or((path, path, before, after)),
-            );
-        }
-        for (from, to, before, after) in moves.into_iter().chain(
-            gone.into_iter()
-                .map(|((_, path), before)| (path, path, before, &None)),
-        ) {
-            // A file with no copy counts as one line.
-            let file = |version: &Version| {
-                if version.has_copy {
-                    version.file(&self.blobs)
-                } else {
-                    Ok(crate::tree::File::new(
-                        version.hash.name(),
-                        crate::patch::Mode::File,
-                    ))
-                }
-            };
-            let (before, after) = (
-                before.as_ref().map(file).transpose()?,
-                after.as_ref().map(file).transpose()?,
-            );
-            let change = FileChange {
+        for (from, to, before, after) in with_moves(&differences) {
+    let [before, after] = Version::files([before, after], &self.blobs)?;
+    let change = FileChange {
                 from: from.0.clone(),
                 to: to.0.clone(),
                 before,
@@ -344,10 +323,7 @@ impl<'s> Session<'s> {
         else {
             return Ok(Vec::new());
         };
-        let (before, after) = (
-            before.map(|before| before.file(&self.blobs)).transpose()?,
-            after.file(&self.blobs)?,
-        );
+        let [before, Some(after)] = Version::files([before, Some(after)], &self.blobs)? else { return Ok(Vec::new()) };
         let text = crate::text::encoding::Encoding::readable(
             after.content(),
             self.settings.planning.encoding,

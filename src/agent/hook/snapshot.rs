@@ -8,6 +8,7 @@ use crate::plan::Gate;
 use crate::text::path;
 use crate::tree::disk::os_path;
 use crate::tree::{DiskTree, File, GitTree, Kind, Repositories, Tree};
+use bstr::ByteSlice;
 use serde::{Deserialize, Serialize};
 use std::collections::{BTreeMap, BTreeSet};
 use std::io;
@@ -51,9 +52,23 @@ impl Version {
         })
     }
 
-    pub fn file(&self, blobs: &Blobs) -> io::Result<File> {
-        Ok(File::new(blobs.get(&self.hash)?, self.mode))
+    /// A file with no copy stands as one line.
+fn file(&self, blobs: &Blobs) -> io::Result<File> {
+    Ok(File::new(if self.has_copy { blobs.get(&self.hash)? } else { self.hash.name().into() }, self.mode))
+}
+
+/// The files of two versions. A checkout may have CRLF where its commit has LF, and that changes no line.
+pub fn files(versions: [Option<&Version>; 2], blobs: &Blobs) -> io::Result<[Option<File>; 2]> {
+    let [before, after] = versions.map(|version| version.map(|version| version.file(blobs)).transpose());
+    let mut files = [before?, after?];
+    if let (Some(side), [Some(before), Some(after)]) = (versions.iter().position(|version| version.is_some_and(|version| version.commit.is_some())), &mut files) {
+        let (committed, other) = if side == 0 { (before, after) } else { (after, before) };
+        if other.content().contains_str("\r\n") && !crate::text::is_binary(other.content()) {
+            *committed = File::new(crate::place::overwritten(other.content(), committed.content()), committed.mode);
+        }
     }
+    Ok(files)
+}
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -216,20 +231,6 @@ impl Camera<'_> {
             Err(error) if error.kind() != io::ErrorKind::IsADirectory => return Err(error),
             _ => return Ok(None),
         };
-        // A checkout may have other line endings than its commit, and that is no change.
-        let is_crlf = |file: &File| bstr::ByteSlice::contains_str(file.content(), "\r\n");
-        let on_disk = self
-            .tree
-            .read(&path.0, LARGEST_COPY)
-            .ok()
-            .flatten()
-            .filter(|on_disk| is_crlf(on_disk) && !is_crlf(&file));
-        let file = on_disk.map_or(file.clone(), |on_disk| {
-            File::new(
-                crate::place::overwritten(on_disk.content(), file.content()),
-                file.mode,
-            )
-        });
         Ok(Some(Version {
             commit: Some(id.clone()),
             ..Version::of(&file, may_copy, self.blobs)?
