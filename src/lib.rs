@@ -30,6 +30,10 @@
 // pest's generated code names it.
 extern crate alloc;
 
+#[cfg(doctest)]
+#[doc = include_str!("../docs/rust.md")]
+struct Guide;
+
 mod agent;
 mod api;
 mod check;

@@ -168,7 +168,9 @@ impl<S: Store> Workspace<S> {
             ))
         })?;
         let mut saved = self.saved_state()?;
-if let Some((state, _lock)) = &mut saved { self.state = std::mem::take(state); }
+        if let Some((state, _lock)) = &mut saved {
+            self.state = std::mem::take(state);
+        }
         let mut turn = Turn {
             shown: Shown::new(),
             is_cancelled,
@@ -184,12 +186,16 @@ if let Some((state, _lock)) = &mut saved { self.state = std::mem::take(state); }
     }
 
     /// Another process may have moved the state on. It is kept out for as long as the lock is held.
-fn saved_state(&self) -> Step<Option<(State, std::fs::File)>> {
-    let load = |folder: &StateFolder| folder.lock().and_then(|lock| Ok((folder.load(&self.files)?, lock)));
-    self.folder.as_ref().map(load).transpose().map_err(unusable)
-}
+    fn saved_state(&self) -> Step<Option<(State, std::fs::File)>> {
+        let load = |folder: &StateFolder| {
+            folder
+                .lock()
+                .and_then(|lock| Ok((folder.load(&self.files)?, lock)))
+        };
+        self.folder.as_ref().map(load).transpose().map_err(unusable)
+    }
 
-fn end_turn(&mut self, shown: Shown) -> io::Result<()> {
+    fn end_turn(&mut self, shown: Shown) -> io::Result<()> {
         for (path, lines) in shown {
             let known = self
                 .state
@@ -409,7 +415,10 @@ fn end_turn(&mut self, shown: Shown) -> io::Result<()> {
     /// longer be read is left out.
     pub fn diff(&self) -> Result<Vec<u8>, Refusal> {
         let saved = self.saved_state()?;
-let originals = &saved.as_ref().map_or(&self.state, |(state, _lock)| state).originals;
+        let originals = &saved
+            .as_ref()
+            .map_or(&self.state, |(state, _lock)| state)
+            .originals;
         if let Some(problem) = self
             .files
             .unfinished_write(&mut originals.keys().map(|path| &path.0[..]))

@@ -73,7 +73,7 @@ pub struct Options {
     pub allow_empty: bool,
     /// Parsing: the names of your own edit tools. A call to one is read by its fields: a patch, old and new text, or content.
     pub edit_tools: Vec<String>,
-    /// Parsing and planning: correct a mistake where it can be proven what was meant. Each repair is a warning, `repaired`.
+    /// Parsing and planning: correct a mistake where the file shows what was meant. Each repair is a warning, `repaired`.
     /// It needs the safe dialect.
     pub repair: bool,
     /// Planning: the files as the patch's author saw them. The patch is placed there, and merged into today's files.

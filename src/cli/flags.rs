@@ -65,7 +65,7 @@ pub(super) struct Reading {
     /// Read calls to this tool of your own as edits
     #[arg(long = "edit-tool", value_name = "NAME", hide_short_help = true)]
     edit_tools: Vec<String>,
-    /// Correct the mistakes whose meaning can be proven
+    /// Correct the mistakes whose meaning the file shows
     #[arg(long)]
     repair: bool,
     /// The encoding of the files, such as shift_jis; UTF-16 with a BOM needs no flag

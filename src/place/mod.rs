@@ -11,7 +11,7 @@
 //! | `scope` | Tells which lines an anchor or a heading covers. |
 //! | `choose` | Picks the match that the author meant. |
 //! | `applied` | Tells whether the hunk was applied before. |
-//! | `repair` | Places a hunk that has a mistake, where its meaning can be proven. |
+//! | `repair` | Places a hunk that has a mistake, where the file shows its meaning. |
 //! | `replace` | Runs blocks and string replacements, each on the result of the last. |
 //! | `explain` | Puts misses and doubts into words. |
 

@@ -22,6 +22,72 @@ fn the_page_of_codes_is_the_table() {
     );
 }
 
+/// The help of a command and of those below it. A flag is told of where it first appears.
+fn help_of(command: &str, told: &mut std::collections::BTreeSet<String>) -> String {
+    let help = Folder::new(&[])
+        .run(&format!("{command} --help"), "")
+        .exits(0)
+        .text();
+    let below = help
+        .split_once("\nCommands:\n")
+        .map_or("", |(_, rest)| rest.split("\n\n").next().unwrap());
+    let names = below
+        .lines()
+        .filter_map(|line| line.split_whitespace().next())
+        .filter(|name| *name != "help");
+    if !below.is_empty() {
+        return names
+            .map(|name| help_of(&format!("{command} {name}"), told))
+            .collect();
+    }
+    let mut entries: Vec<(&str, String)> = Vec::new();
+    for line in help.lines().take_while(|line| !line.starts_with("Example")) {
+        let (depth, text) = (line.len() - line.trim_start().len(), line.trim());
+        match entries.last_mut() {
+            Some((_, meaning)) if depth > 6 && !text.is_empty() => *meaning += &format!(" {text}"),
+            _ if depth > 0 && !text.is_empty() && !text.starts_with("-h, ") => {
+                let (flag, meaning) = text.split_once("  ").unwrap_or((text, ""));
+                entries.push((flag, format!(" {}", meaning.trim()).trim_end().into()));
+            }
+            _ if text.starts_with("-h, ") => entries.push(("", String::new())),
+            _ => {}
+        }
+    }
+    let (mut own, mut shared) = (String::new(), Vec::new());
+    for (flag, meaning) in entries.into_iter().filter(|(flag, _)| !flag.is_empty()) {
+        if told.insert(format!("{flag}{meaning}")) {
+            own += &format!(
+                "- `{flag}`{}{meaning}\n",
+                if meaning.is_empty() { "" } else { ":" }
+            );
+        } else {
+            shared.push(format!("`{flag}`"));
+        }
+    }
+    let shared = if shared.is_empty() {
+        String::new()
+    } else {
+        format!("\nAs above: {}.\n", shared.join(", "))
+    };
+    format!(
+        "\n## {command}\n\n{}.\n\n{own}{shared}",
+        help.lines().next().unwrap().trim_end_matches('.')
+    )
+}
+
+#[test]
+fn the_page_of_flags_is_the_help() {
+    let flags = "# Flags\n\nThis page is made from each command's `--help`.\n".to_owned()
+        + &help_of("hunkit", &mut Default::default());
+    if std::env::var_os("UPDATE_SNAPSHOTS").is_some() {
+        fs::write(project("docs/flags.md"), &flags).unwrap();
+    }
+    assert!(
+        page("docs/flags.md") == flags,
+        "run `UPDATE_SNAPSHOTS=1 cargo test page_of_flags`"
+    );
+}
+
 #[test]
 fn every_codes_example_gives_that_code() {
     let folder = Folder::new(&[

@@ -102,7 +102,9 @@ pub(crate) fn forget_old_sessions() -> io::Result<()> {
 
 /// Each file's paths and versions, before and after. A new file with the content of one that is gone was moved, which
 /// costs no lines.
-fn with_moves(differences: &[Difference]) -> Vec<(&Name, &Name, Option<&Version>, Option<&Version>)> {
+fn with_moves(
+    differences: &[Difference],
+) -> Vec<(&Name, &Name, Option<&Version>, Option<&Version>)> {
     let (mut gone, mut files) = (BTreeMap::<_, Vec<_>>::new(), Vec::new());
     for (path, before, after) in differences {
         if let (Some(before), None) = (before, after) {
@@ -110,11 +112,20 @@ fn with_moves(differences: &[Difference]) -> Vec<(&Name, &Name, Option<&Version>
         }
     }
     for (path, before, after) in differences.iter().filter(|(.., after)| after.is_some()) {
-        let source = after.as_ref().filter(|_| before.is_none()).and_then(|new| gone.get_mut(&new.hash)?.pop());
-        let (from, before) = source.map_or((path, before.as_ref()), |(from, before)| (from, Some(before)));
+        let source = after
+            .as_ref()
+            .filter(|_| before.is_none())
+            .and_then(|new| gone.get_mut(&new.hash)?.pop());
+        let (from, before) = source.map_or((path, before.as_ref()), |(from, before)| {
+            (from, Some(before))
+        });
         files.push((from, path, before, after.as_ref()));
     }
-    files.extend(gone.into_values().flatten().map(|(path, before)| (path, path, Some(before), None)));
+    files.extend(
+        gone.into_values()
+            .flatten()
+            .map(|(path, before)| (path, path, Some(before), None)),
+    );
     files
 }
 
@@ -244,8 +255,8 @@ impl<'s> Session<'s> {
         let differences = self.camera().differences(&self.watch.last, &now)?;
         self.watch.last = now;
         for (from, to, before, after) in with_moves(&differences) {
-    let [before, after] = Version::files([before, after], &self.blobs)?;
-    let change = FileChange {
+            let [before, after] = Version::files([before, after], &self.blobs)?;
+            let change = FileChange {
                 from: from.0.clone(),
                 to: to.0.clone(),
                 before,
@@ -323,7 +334,9 @@ impl<'s> Session<'s> {
         else {
             return Ok(Vec::new());
         };
-        let [before, Some(after)] = Version::files([before, Some(after)], &self.blobs)? else { return Ok(Vec::new()) };
+        let [before, Some(after)] = Version::files([before, Some(after)], &self.blobs)? else {
+            return Ok(Vec::new());
+        };
         let text = crate::text::encoding::Encoding::readable(
             after.content(),
             self.settings.planning.encoding,

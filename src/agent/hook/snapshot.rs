@@ -53,22 +53,42 @@ impl Version {
     }
 
     /// A file with no copy stands as one line.
-fn file(&self, blobs: &Blobs) -> io::Result<File> {
-    Ok(File::new(if self.has_copy { blobs.get(&self.hash)? } else { self.hash.name().into() }, self.mode))
-}
-
-/// The files of two versions. A checkout may have CRLF where its commit has LF, and that changes no line.
-pub fn files(versions: [Option<&Version>; 2], blobs: &Blobs) -> io::Result<[Option<File>; 2]> {
-    let [before, after] = versions.map(|version| version.map(|version| version.file(blobs)).transpose());
-    let mut files = [before?, after?];
-    if let (Some(side), [Some(before), Some(after)]) = (versions.iter().position(|version| version.is_some_and(|version| version.commit.is_some())), &mut files) {
-        let (committed, other) = if side == 0 { (before, after) } else { (after, before) };
-        if other.content().contains_str("\r\n") && !crate::text::is_binary(other.content()) {
-            *committed = File::new(crate::place::overwritten(other.content(), committed.content()), committed.mode);
-        }
+    fn file(&self, blobs: &Blobs) -> io::Result<File> {
+        Ok(File::new(
+            if self.has_copy {
+                blobs.get(&self.hash)?
+            } else {
+                self.hash.name().into()
+            },
+            self.mode,
+        ))
     }
-    Ok(files)
-}
+
+    /// The files of two versions. A checkout may have CRLF where its commit has LF, and that changes no line.
+    pub fn files(versions: [Option<&Version>; 2], blobs: &Blobs) -> io::Result<[Option<File>; 2]> {
+        let [before, after] =
+            versions.map(|version| version.map(|version| version.file(blobs)).transpose());
+        let mut files = [before?, after?];
+        if let (Some(side), [Some(before), Some(after)]) = (
+            versions
+                .iter()
+                .position(|version| version.is_some_and(|version| version.commit.is_some())),
+            &mut files,
+        ) {
+            let (committed, other) = if side == 0 {
+                (before, after)
+            } else {
+                (after, before)
+            };
+            if other.content().contains_str("\r\n") && !crate::text::is_binary(other.content()) {
+                *committed = File::new(
+                    crate::place::overwritten(other.content(), committed.content()),
+                    committed.mode,
+                );
+            }
+        }
+        Ok(files)
+    }
 }
 
 #[derive(Clone, Serialize, Deserialize)]

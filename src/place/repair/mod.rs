@@ -1,4 +1,4 @@
-//! Repairs a hunk that the matcher could not place, where it can be proven what was meant.
+//! Repairs a hunk that the matcher could not place, where the file shows what was meant.
 //!
 //! Only lines with text are compared, without the white space at their ends. The *core* of a change, which is its
 //! `-` lines and the nearest line on each side, must stand in the file word for word. The other context is evidence:
