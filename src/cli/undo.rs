@@ -4,6 +4,8 @@ use super::io::{self, Trouble};
 use crate::check::policy::Root;
 use crate::plan::{Access, Gate};
 use crate::text::path;
+use crate::text::path::TEMPORARY_PREFIX;
+use crate::tree::disk::UNRECORDED;
 use crate::{DiskTree, Options, Plan, Tree};
 use same_file::Handle;
 use std::fs::File;
@@ -46,8 +48,9 @@ impl UndoFile {
         if let Some(why) = objection(&target, plan, tree, options, inputs) {
             return Err(Error::other(why));
         }
+        // After a kill, `hunkit recover` removes a file of such a name.
         let mut staged = tempfile::Builder::new()
-            .prefix("hunkit-undo-")
+            .prefix(&format!("{TEMPORARY_PREFIX}{UNRECORDED}undo-"))
             .tempfile_in(folder)?;
         staged.write_all(&plan.undo())?;
         if syncs {

@@ -48,8 +48,15 @@ fn differences(
     paths.extend(new.walk(b"", usize::MAX, false)?);
     paths.sort();
     paths.dedup();
+    old.check_whole(&paths).and(new.check_whole(&paths))?;
     let mut replacements = Vec::new();
-    for path in paths.iter().filter(|path| keeps(path)) {
+    // No patch may name hunkit's own temporary files.
+    for path in paths.iter().filter(|path| {
+        keeps(path)
+            && !crate::text::path::split(path)
+                .1
+                .starts_with(crate::text::path::TEMPORARY_PREFIX.as_bytes())
+    }) {
         let (before, after) = (old.file(path)?, new.file(path)?);
         if !Replacement::are_same(before.as_ref(), after.as_ref()) {
             replacements.push(Replacement {

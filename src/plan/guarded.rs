@@ -93,6 +93,14 @@ impl<'t> Guarded<'t> {
         })
     }
 
+    /// Fails if a killed write has left the files around `paths` half changed.
+    pub fn check_whole(&self, paths: &[Vec<u8>]) -> Step<()> {
+        let problem = self
+            .tree
+            .unfinished_write(&mut paths.iter().map(Vec::as_slice));
+        problem.map_or(Ok(()), |problem| Err(problem.into()))
+    }
+
     pub fn hides_folder(&self, path: &[u8]) -> bool {
         !path.is_empty() && self.gate.is_some_and(|gate| gate.hides_folder(path))
     }

@@ -220,3 +220,16 @@ fn an_interrupt_during_the_write_leaves_the_whole_new_tree() {
         .collect();
     assert!(names.len() == 3000 && names.iter().all(|name| name.parse::<u32>().is_ok()));
 }
+
+#[test]
+fn a_staged_undo_that_a_kill_left_is_in_no_diff_and_recover_removes_it() {
+    let folder = Folder::new(&[
+        ("old/a", "1\n"),
+        ("new/a", "2\n"),
+        ("new/.hunkit-tmp-one-undo-x", ""),
+    ]);
+    let diff = folder.run("hunkit diff old new", "").exits(0).text();
+    assert!(diff.contains("+2") && !diff.contains("hunkit"), "{diff}");
+    folder.run("hunkit recover", "").exits(0);
+    assert!(!folder.root.join("new/.hunkit-tmp-one-undo-x").exists());
+}

@@ -15,6 +15,8 @@ mod write;
 
 pub(crate) use leftovers::{recover_within, torn};
 pub(crate) use lock::Held;
+#[cfg(feature = "cli")]
+pub(crate) use record::UNRECORDED;
 pub(crate) use recover::{Occasion, recover};
 pub(crate) use write::{Manner, replace};
 

@@ -17,7 +17,7 @@ use xxhash_rust::xxh3::Xxh3;
 /// Version 1 is the same without `home`.
 const VERSION: u32 = 2;
 /// Follows the prefix of temporary names when a write has no record. Such a file is never the only copy of anything.
-pub(super) const UNRECORDED: &str = "one-";
+pub(crate) const UNRECORDED: &str = "one-";
 
 /// XXH3 of a file's content, with the seed 1 for a link and 0 for any other file.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
