@@ -53,7 +53,7 @@ pub(crate) fn combined(
     let (base, sides) = (FileLines::new(base), [today, edited].map(FileLines::new));
     let mut edits: Vec<(usize, Edit)> = (0..2)
         .flat_map(|side| {
-            diff::of_lines(&base, &sides[side])
+            diff::by_rare_lines(&base, &sides[side])
                 .into_iter()
                 .map(move |edit| (side, edit))
         })

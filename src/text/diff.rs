@@ -49,6 +49,36 @@ pub(crate) fn of_lines(old: &super::FileLines<'_>, new: &super::FileLines<'_>) -
     )
 }
 
+/// The same for a merge, where a blank line or a `}` that two unrelated blocks share must not pass for unchanged. The
+/// histogram diff pairs rare lines first, but is quadratic on repeated ones, and so is kept to files of a bounded size.
+pub(crate) fn by_rare_lines(old: &super::FileLines<'_>, new: &super::FileLines<'_>) -> Vec<Edit> {
+    const MOST_LINES: usize = 10_000;
+    if old.len().max(new.len()) > MOST_LINES {
+        return of_lines(old, new);
+    }
+    let [old, new] = [old, new].map(|file| {
+        (0..file.len())
+            .map(|line| file.raw(line))
+            .collect::<Vec<_>>()
+    });
+    let steps = capture_diff_slices(Algorithm::Histogram, &old, &new);
+    let (mut edits, mut at) = (Vec::new(), (0, 0));
+    let kept = steps
+        .iter()
+        .filter(|step| step.tag() == DiffTag::Equal)
+        .map(|step| (step.old_range(), step.new_range()));
+    for (in_old, in_new) in kept.chain([(old.len()..old.len(), new.len()..new.len())]) {
+        if at != (in_old.start, in_new.start) {
+            edits.push(Edit {
+                old: at.0..in_old.start,
+                new: at.1..in_new.start,
+            });
+        }
+        at = (in_old.end, in_new.end);
+    }
+    edits
+}
+
 /// An id for each line of `part`, equal across the sides for equal lines, and a bound on the ids.
 fn line_ids<'a>(
     old: impl Fn(usize) -> &'a [u8],
