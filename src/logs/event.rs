@@ -134,3 +134,11 @@ pub(super) fn exit_code(output: &str, label: &str) -> Option<i64> {
         .parse()
         .ok()
 }
+
+/// A newer format may keep its edits where the reader does not look.
+pub(super) fn newer_version(version: &serde_json::Value, newest: u64) -> Option<Event> {
+    let version = version.as_u64().filter(|&version| version > newest)?;
+    Some(Event::Gap(format!(
+        "the log's format has version {version}, and hunkit reads up to version {newest}"
+    )))
+}

@@ -132,6 +132,11 @@ fn what_a_command_really_changed_is_judged() {
             "tests_edit_not_allowed",
         ),
         (
+            "seq 900000 > tests/test_a.py; git commit -qam x",
+            "echo y >> tests/test_a.py; git commit -qam x",
+            "tests_edit_not_allowed",
+        ),
+        (
             "rm -rf .git",
             "echo y >> tests/test_a.py",
             "tests_edit_not_allowed",

@@ -187,3 +187,27 @@ fn trajectories_of_swe_agent_and_its_mini_are_replayed() {
         assert!(diff.ends_with(" 7\n-8\n+eight\n"), "{diff}");
     }
 }
+
+#[test]
+fn a_newer_format_is_refused_by_its_version() {
+    let pi = r#"{"type": "session", "version": 4, "cwd": "/app"}
+{"type": "message", "message": {"role": "assistant", "content": [{"type": "toolCall", "id": "1", "name": "write", "arguments": {"path": "f", "content": "x\n"}}]}}
+{"type": "message", "message": {"role": "toolResult", "toolCallId": "1"}}
+"#;
+    let copilot = r#"{"type": "session.start", "data": {"version": 4, "context": {"cwd": "/app"}}}
+{"type": "tool.execution_start", "data": {"toolCallId": "1", "toolName": "create", "arguments": {"path": "/app/f", "file_text": "x\n"}}}
+{"type": "tool.execution_complete", "data": {"toolCallId": "1", "success": true}}
+"#;
+    for log in [pi, copilot] {
+        let convert = |log: &str| {
+            crate::support::Folder::new(&[]).run("hunkit convert --to unified -C .", log)
+        };
+        assert!(convert(log).exits(1).stderr.contains("has version 4"));
+        assert!(
+            convert(&log.replace(": 4", ": 1"))
+                .exits(0)
+                .text()
+                .ends_with("+x\n")
+        );
+    }
+}

@@ -246,7 +246,7 @@ impl Camera<'_> {
         let (file, may_copy) = match files.read(&path.0, LARGEST_COPY) {
             Ok(Some(file)) => (file, self.policy.out_of_bounds(&path.0).is_none()),
             Err(error) if error.kind() == io::ErrorKind::FileTooLarge => {
-                (File::new(Vec::new(), Mode::File), false)
+                (File::new(id.clone(), Mode::File), false)
             }
             Err(error) if error.kind() != io::ErrorKind::IsADirectory => return Err(error),
             _ => return Ok(None),

@@ -15,6 +15,7 @@ struct Entry<'j> {
 #[serde(default, rename_all = "camelCase", bound = "'de: 'j")]
 struct Data<'j> {
     context: serde_json::Value,
+    version: serde_json::Value,
     tool_call_id: String,
     tool_name: String,
     arguments: Option<&'j RawValue>,
@@ -28,7 +29,8 @@ pub(super) fn read(json: &str, events: &mut Events) -> serde_json::Result<()> {
         "session.start" => events.extend(
             ["gitRoot", "cwd"]
                 .iter()
-                .filter_map(|key| Some(Event::Folder(data.context[key].as_str()?.into()))),
+                .filter_map(|key| Some(Event::Folder(data.context[key].as_str()?.into())))
+                .chain(event::newer_version(&data.version, 1)),
         ),
         "tool.execution_start" => events.push(event::call(
             &data.tool_call_id,

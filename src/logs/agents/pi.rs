@@ -10,6 +10,7 @@ use serde_json::value::RawValue;
 struct Entry<'j> {
     r#type: String,
     cwd: Option<String>,
+    version: serde_json::Value,
     message: Message<'j>,
 }
 
@@ -35,10 +36,15 @@ pub(super) fn read(json: &str, events: &mut Events) -> serde_json::Result<()> {
     let Entry {
         r#type,
         cwd,
+        version,
         message,
     } = serde_json::from_str(json)?;
     match (&*r#type, &*message.role, message.content) {
-        ("session", ..) => events.extend(cwd.map(Event::Folder)),
+        ("session", ..) => events.extend(
+            cwd.map(Event::Folder)
+                .into_iter()
+                .chain(event::newer_version(&version, 3)),
+        ),
         ("branch_summary", ..) => events.push(Event::Rewind),
         (_, "assistant", Some(parts)) if parts.get().starts_with('[') => {
             let parts: Vec<Part<'_>> = serde_json::from_str(parts.get())?;
