@@ -1,6 +1,6 @@
 //! A hunk: where it says it goes, and its body as one slice.
 
-use super::{Bytes, Form, Line, Lines, owned};
+use super::{Bytes, Form, Line, LineKind, Lines, owned};
 use crate::text::scan::Run;
 use bstr::ByteSlice;
 use serde::{Deserialize, Serialize};
@@ -102,6 +102,18 @@ pub struct Hunk<'a> {
 }
 
 impl<'a> Hunk<'a> {
+    /// The old and the new lines, each side as one text.
+    pub(crate) fn side_texts(&self) -> [Vec<u8>; 2] {
+        [LineKind::Added, LineKind::Removed].map(|other| {
+            bstr::join(
+                "\n",
+                self.lines()
+                    .filter(|line| line.kind != other)
+                    .map(|line| line.text),
+            )
+        })
+    }
+
     /// `text` is at `start` in the source, and its `@@` lines take `header_length` bytes.
     #[inline]
     pub(crate) fn read(

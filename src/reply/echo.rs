@@ -14,19 +14,6 @@ const MOST_COMPARED: usize = 64;
 /// The sections of the calls, by the last name of their path.
 pub(super) struct Made<'m>(HashMap<&'m [u8], Vec<&'m FilePatch<'m>>>);
 
-/// A hunk's old and new lines, each side as one text.
-fn sides(hunk: &Hunk<'_>) -> [Vec<u8>; 2] {
-    let side = |other| {
-        bstr::join(
-            "\n",
-            hunk.lines()
-                .filter(|line| line.kind != other)
-                .map(|line| line.text),
-        )
-    };
-    [LineKind::Added, LineKind::Removed].map(side)
-}
-
 /// How many more times each line is there after the hunks than before. That is the same however a diff aligns them.
 fn gains<'h>(hunks: impl IntoIterator<Item = &'h Hunk<'h>>) -> HashMap<&'h [u8], isize> {
     let mut gains = HashMap::default();
@@ -59,14 +46,14 @@ fn is_whole(file: &FilePatch<'_>) -> bool {
 
 /// Whether the calls' sections for one file make the change that `shown` shows.
 fn make_hunk(made: &[&FilePatch<'_>], shown: &Hunk<'_>) -> bool {
-    let [old, new] = sides(shown);
+    let [old, new] = Hunk::side_texts(shown);
     let hunks = || made.iter().flat_map(|file| &file.hunks).take(MOST_COMPARED);
     if let Some(whole) = made.iter().rfind(|file| is_whole(file)) {
         let [content, old, new] = [
             whole
                 .hunks
                 .first()
-                .map_or(Vec::new(), |hunk| sides(hunk)[1].clone()),
+                .map_or(Vec::new(), |hunk| Hunk::side_texts(hunk)[1].clone()),
             old,
             new,
         ]
@@ -80,19 +67,23 @@ fn make_hunk(made: &[&FilePatch<'_>], shown: &Hunk<'_>) -> bool {
     }
     let replaced = hunks()
         .filter(|hunk| hunk.is_of_texts())
-        .fold(old, |text, hunk| match (sides(hunk), hunk.form()) {
-            ([from, to], Form::Once) => text.replacen(from, to, 1),
-            ([from, to], Form::All | Form::Times(_)) if text.len() <= 2 * shown.body().len() => {
-                text.replace(from, to)
+        .fold(old, |text, hunk| {
+            match (Hunk::side_texts(hunk), hunk.form()) {
+                ([from, to], Form::Once) => text.replacen(from, to, 1),
+                ([from, to], Form::All | Form::Times(_))
+                    if text.len() <= 2 * shown.body().len() =>
+                {
+                    text.replace(from, to)
+                }
+                _ => text,
             }
-            _ => text,
         });
     let (theirs, ours) = (gains(hunks()), gains([shown]));
     let is_gained =
         |(text, gain): (&&[u8], &isize)| theirs.get(text).is_some_and(|made| made / gain >= 1);
     replaced == new
         || (!ours.is_empty() && ours.iter().all(is_gained))
-        || hunks().any(|hunk| sides(hunk) == sides(shown))
+        || hunks().any(|hunk| Hunk::side_texts(hunk) == Hunk::side_texts(shown))
 }
 
 impl<'m> Made<'m> {
@@ -142,7 +133,7 @@ impl<'m> Made<'m> {
             && hunks.iter().all(|hunk| make_hunk(&made, hunk));
         is_made.then(|| Echoed {
             paths: [&shown.path, &made[0].path].map(|path| path.to_vec()),
-            hunks: hunks.iter().map(sides).collect(),
+            hunks: hunks.iter().map(Hunk::side_texts).collect(),
         })
     }
 

@@ -116,15 +116,7 @@ fn block(
             .iter()
             .all(|problem| problem.code == Code::ContextNotFound);
     if is_absent && settings.repairs() {
-        let side = |other| {
-            bstr::join(
-                "\n",
-                hunk.lines()
-                    .filter(|line| line.kind != other)
-                    .map(|line| line.text),
-            )
-        };
-        let [old, new] = [LineKind::Added, LineKind::Removed].map(side);
+        let [old, new] = hunk.side_texts();
         if rereading::is_part_of_line(&content.replace("\r\n", "\n"), &old, &new)
             && let Some(step) = exactly(content, &old, &new, settings)
         {
