@@ -1,6 +1,7 @@
 //! hunkit inside an agent: a workspace that serves file tools, and a hook that guards the agent's own.
 
 mod blobs;
+mod bookkeeping;
 mod history;
 #[cfg(feature = "cli")]
 pub(crate) mod hook;
