@@ -136,7 +136,7 @@ fn main() {
     let table = TABLE_HEAD.to_owned() + &rows.iter().map(line).collect::<String>();
     print!("{table}");
     if std::env::args().any(|argument| argument == "--write") {
-        let docs = Path::new(env!("CARGO_MANIFEST_DIR")).join("docs");
+        let docs = Path::new(env!("CARGO_MANIFEST_DIR")).join("../docs");
         let page = std::fs::read_to_string(docs.join("performance.md")).unwrap();
         let start = page
             .find(TABLE_HEAD)

@@ -178,32 +178,9 @@ fn against_files(criterion: &mut Criterion) {
     }
 }
 
-fn batch(criterion: &mut Criterion) {
-    let records: String = (0..10_000)
-        .map(|seed| {
-            format!(
-                "{}\n",
-                serde_json::json!({"patch": Workload::new(seed, 2000).unified})
-            )
-        })
-        .collect();
-    let file = tempfile::NamedTempFile::new().unwrap();
-    std::fs::write(&file, &records).unwrap();
-    let mut command = std::process::Command::new(env!("CARGO_BIN_EXE_hunkit"));
-    command
-        .arg("batch")
-        .arg(file.path())
-        .stdout(std::process::Stdio::null());
-    let mut group = criterion.benchmark_group("batch");
-    group.throughput(Throughput::BytesDecimal(records.len() as u64));
-    group.bench_function("10,000 records, whole process", |bencher| {
-        bencher.iter(|| assert!(command.status().unwrap().success()))
-    });
-}
-
 criterion_group! {
     name = benches;
     config = Criterion::default().sample_size(10).warm_up_time(Duration::from_millis(300)).measurement_time(Duration::from_secs(1));
-    targets = parsing, extraction, replacements, thousand_replacements, against_files, batch
+    targets = parsing, extraction, replacements, thousand_replacements, against_files
 }
 criterion_main!(benches);

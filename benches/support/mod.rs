@@ -25,6 +25,8 @@ pub fn corpora() -> Vec<Corpus> {
         Corpus { name, unified, v4a }
     };
     let own = std::env::var_os("HUNKIT_CORPUS").map(|path| {
+        // Cargo runs a benchmark in its own crate's folder.
+        let path = std::path::Path::new("..").join(path);
         let text = String::from_utf8_lossy(
             &std::fs::read(path).expect("HUNKIT_CORPUS should name a file"),
         )

@@ -123,6 +123,7 @@ pub fn lint_many<'py>(
     // A pool of its own, because the threads of a shared one do not survive a fork.
     let pool = rayon::ThreadPoolBuilder::new()
         .num_threads(run.threads)
+        .stack_size(hunkit::internals::ROOMY_STACK)
         .build();
     let pool = pool.map_err(|error| PyOSError::new_err(error.to_string()))?;
     let rows: Vec<PyResult<_>> = py.detach(|| {

@@ -191,13 +191,13 @@ pub(super) fn plan_of(file_changes: &[FileChange]) -> Plan {
     } in file_changes.iter().cloned()
     {
         if from != to {
-            changes.push(Change {
-                operation: crate::patch::Operation::Move,
-                path: to.clone(),
-                from: Some(from.clone()),
-                old: before.clone(),
-                new: after.clone(),
-            });
+            changes.push(Change::new(
+                crate::patch::Operation::Move,
+                to.clone(),
+                Some(from.clone()),
+                before.clone(),
+                after.clone(),
+            ));
             replacements.push(Replacement {
                 path: from,
                 before,

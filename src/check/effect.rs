@@ -35,20 +35,23 @@ impl<'p> Parsed<'p> {
     /// A hash of each definition's own tokens, without those of the definitions that it holds.
     fn fingerprints(self) -> HashMap<&'p str, u64> {
         let mut hashers = HashMap::default();
-        for (name, token) in self
+        let mut tokens = self
             .0
             .tokens_by_definition()
             .filter(|(name, _)| !name.is_empty())
-        {
+            .peekable();
+        while let Some(&(name, _)) = tokens.peek() {
             let hasher = hashers
                 .entry(name)
                 .or_insert_with(|| FixedState::default().build_hasher());
-            match token.kind {
-                TokenKind::Comment => token
-                    .text(self.1)
-                    .fields()
-                    .for_each(|word| word.hash(hasher)),
-                _ => token.text(self.1).hash(hasher),
+            while let Some((_, token)) = tokens.next_if(|&(owner, _)| std::ptr::eq(owner, name)) {
+                match token.kind {
+                    TokenKind::Comment => token
+                        .text(self.1)
+                        .fields()
+                        .for_each(|word| word.hash(hasher)),
+                    _ => token.text(self.1).hash(hasher),
+                }
             }
         }
         hashers

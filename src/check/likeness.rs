@@ -3,7 +3,7 @@
 use crate::outline::{Language, Outline, Outlines, TokenKind};
 use crate::patch::{Hunk, LineKind};
 use crate::place::changed_lines;
-use crate::text::diff::{self, Edit};
+use crate::text::diff;
 use crate::text::{FileLines, starts_with_any, trim};
 use bstr::ByteSlice;
 use std::collections::{BTreeMap, BTreeSet};
@@ -19,17 +19,6 @@ type RemovedAndAdded<'t> = [Vec<&'t [u8]>; 2];
 pub(crate) struct Tokens<'t> {
     changed: BTreeMap<(&'t [u8], String), RemovedAndAdded<'t>>,
     counts_comments: bool,
-}
-
-fn differences(old: &[&[u8]], new: &[&[u8]]) -> Vec<Edit> {
-    diff::between(
-        |at| old[at],
-        |at| new[at],
-        Edit {
-            old: 0..old.len(),
-            new: 0..new.len(),
-        },
-    )
 }
 
 /// Words and single marks, for text that has no outline.
@@ -55,7 +44,7 @@ impl<'t> Tokens<'t> {
         for edit in if old == new {
             Vec::new()
         } else {
-            differences(old, new)
+            diff::of_slices(old, new)
         } {
             let [removed, added] = self.changed.entry((path, definition.into())).or_default();
             removed.extend(&old[edit.old]);
@@ -153,7 +142,7 @@ impl<'t> Tokens<'t> {
             let shared = ours.intersection(&theirs).map(|key| {
                 let (own, their) = (&self.changed[key][side], &other.changed[key][side]);
                 own.len()
-                    - differences(own, their)
+                    - diff::of_slices(own, their)
                         .iter()
                         .map(|edit| edit.old.len())
                         .sum::<usize>()

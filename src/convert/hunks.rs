@@ -2,6 +2,7 @@
 
 use crate::patch::{BodySyntax, Counts, Hunk, Line, LineKind, StatedRanges};
 use crate::place::{Finder, Level};
+use crate::plan::Change;
 use crate::text::diff::{self, Edit};
 use crate::text::{FileLines, trim, without_bom};
 use std::borrow::Cow;
@@ -10,19 +11,15 @@ use std::ops::Range;
 struct Comparison<'a> {
     old: FileLines<'a>,
     new: FileLines<'a>,
-    edits: Vec<Edit>,
+    edits: Cow<'a, [Edit]>,
 }
 
 impl<'a> Comparison<'a> {
-    /// `view` picks the part of a line that is compared.
-    fn new(old: &'a [u8], new: &'a [u8], view: impl Fn(&FileLines<'a>, usize) -> &'a [u8]) -> Self {
+    /// Lines are compared without their endings, which V4A cannot say.
+    fn of_texts(old: &'a [u8], new: &'a [u8]) -> Self {
         let (old, new) = (FileLines::new(old), FileLines::new(new));
-        let whole = Edit {
-            old: 0..old.len(),
-            new: 0..new.len(),
-        };
         Self {
-            edits: diff::between(|line| view(&old, line), |line| view(&new, line), whole),
+            edits: diff::of_texts(&old, &new).into(),
             old,
             new,
         }
@@ -71,8 +68,13 @@ fn as_heading(line: &[u8]) -> Option<&[u8]> {
     Some(cut.valid().as_bytes().trim_ascii_end())
 }
 
-pub(super) fn unified(old: &[u8], new: &[u8], context: usize) -> Vec<Hunk<'static>> {
-    let comparison = Comparison::new(old, new, FileLines::raw);
+pub(super) fn unified(change: &Change, context: usize) -> Vec<Hunk<'static>> {
+    let ([old, new], edits) = change.compared();
+    let comparison = Comparison {
+        old,
+        new,
+        edits: edits.into(),
+    };
     let (mut heading, mut searched) = (None, 0);
     let hunk = |group: &[Edit]| {
         let changed = changed(group);
@@ -113,7 +115,7 @@ pub(super) fn v4a(
     context: usize,
     definition: &dyn Fn(Range<usize>) -> Option<Range<usize>>,
 ) -> Vec<Hunk<'static>> {
-    let comparison = Comparison::new(old, new, FileLines::text);
+    let comparison = Comparison::of_texts(old, new);
     let searched = FileLines::new(without_bom(old));
     let (context, length, edits) = (
         context.clamp(1, 1 << 30),
@@ -233,5 +235,5 @@ fn judge(
 pub(super) fn v4a_no_op(content: &[u8]) -> Hunk<'static> {
     let first = crate::text::line_at(content, 0).1;
     let first = if first == 0 { b"\n" } else { &content[..first] };
-    Comparison::new(first, first, FileLines::text).hunk(&[], 0..1, BodySyntax::V4a)
+    Comparison::of_texts(first, first).hunk(&[], 0..1, BodySyntax::V4a)
 }

@@ -127,7 +127,7 @@ pub(crate) fn to_unified(changes: &[Change], context: usize, has_ids: bool) -> W
         } else {
             // Without context, an insertion above a BOM could not be told from one below it.
             let has_bom = without_bom(old).len() < old.len();
-            file.hunks = hunks::unified(old, new, context.max(usize::from(has_bom)));
+            file.hunks = hunks::unified(change, context.max(usize::from(has_bom)));
         }
         let ids = (has_ids && !file.hunks.is_empty())
             .then(|| unified::binary::short_ids(change.old_content(), change.new_content()));

@@ -104,15 +104,7 @@ fn as_matched(content: &[u8], to: Format) -> Vec<u8> {
 
 fn pieces(old: &[u8], new: &[u8], to: Format, context: usize) -> Vec<Hunk<'static>> {
     let (old_lines, new_lines) = (FileLines::new(old), FileLines::new(new));
-    let whole = Edit {
-        old: 0..old_lines.len(),
-        new: 0..new_lines.len(),
-    };
-    let edits = diff::between(
-        |line| old_lines.raw(line),
-        |line| new_lines.raw(line),
-        whole,
-    );
+    let edits = diff::of_lines(&old_lines, &new_lines);
     let groups = |gap: usize| edits.chunk_by(move |a, b| b.old.start - a.old.end <= gap);
     let most = LEAST_PIECES.max(MOST_BYTES_SEARCHED / (old.len() + new.len()).max(1));
     let mut gap = context.saturating_mul(2);

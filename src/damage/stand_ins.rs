@@ -3,7 +3,7 @@
 use crate::text::{starts_with_any, trim};
 use aho_corasick::{AhoCorasick, AhoCorasickKind};
 use bstr::ByteSlice;
-use foldhash::HashSet;
+use foldhash::HashMap;
 use std::sync::LazyLock;
 
 /// The plainer comes last.
@@ -67,8 +67,17 @@ const STEMS_ABROAD: &[&str] = &[
     "باقي", "بقية", "بدون تغيير", "بقیه", "بدون تغییر", "ללא שינוי", "שאר ה", "υπόλοιπ",
 ];
 
-static LISTS: LazyLock<[HashSet<&str>; 6]> = LazyLock::new(|| {
-    [KEPT, POINTING, PARTS, DATA, FILLER, DELIBERATE].map(|list| list.split(' ').collect())
+/// For each word, which of the lists have it.
+static LISTS: LazyLock<HashMap<&str, [bool; 6]>> = LazyLock::new(|| {
+    let mut words = HashMap::<_, [bool; 6]>::default();
+    for (index, list) in [KEPT, POINTING, PARTS, DATA, FILLER, DELIBERATE]
+        .iter()
+        .enumerate()
+    {
+        list.split(' ')
+            .for_each(|word| words.entry(word).or_default()[index] = true);
+    }
+    words
 });
 /// This kind is the quickest to build, and a note is short.
 static STEMS: LazyLock<AhoCorasick> = LazyLock::new(|| {
@@ -89,12 +98,13 @@ pub(super) fn is_comment(line: &[u8]) -> bool {
 fn is_bracketed_note(line: &[u8]) -> bool {
     let is_bracketed = matches!(line, [b'[', .., b']'] | [b'(', .., b')'] | [b'<', .., b'>']);
     let count = |wanted: u8| line.iter().filter(|&&byte| byte == wanted).count();
-    let is_spread =
-        count(b' ') == 0 && line.contains_str("...") && !line[..line.len() - 1].ends_with(b"...");
+    let is_spread = || {
+        count(b' ') == 0 && line.contains_str("...") && !line[..line.len() - 1].ends_with(b"...")
+    };
     is_bracketed
         && line.find_byteset(b"=;{}_\"/").is_none()
         && 3 * count(b',') <= count(b' ')
-        && !is_spread
+        && !is_spread()
 }
 
 /// `...`, `... (120 more lines)` and `"...",`, but not the spread `...props,`.
@@ -165,7 +175,10 @@ pub(super) fn wording(
         let is_plain_text = |byte: &u8| byte.is_ascii_alphabetic() || b" .,#*_>".contains(byte);
         line.iter().all(is_plain_text) && line.split_str(" ").count() >= 3
     };
-    let note = match TRAILING_COMMENTS.iter().find_map(|start| line.find(start)) {
+    let may_have_comment = memchr::memchr2(b'#', b'/', line).is_some();
+    let comment =
+        may_have_comment.then(|| TRAILING_COMMENTS.iter().find_map(|start| line.find(start)));
+    let note = match comment.flatten() {
         Some(at) => &line[at..],
         None if is_sentence() => line,
         None => return None,
@@ -200,7 +213,6 @@ impl Words {
         let mut words = Words {
             has_ellipsis: inner.starts_with("...")
                 || (inner.ends_with("...") && !inner.ends_with(", ...")),
-            has_stem_abroad: STEMS.is_match(&note),
             ..Words::default()
         };
         for word in note
@@ -209,7 +221,7 @@ impl Words {
             .filter(|word| !word.is_empty())
         {
             let [kept, pointing, part, data, filler, deliberate] =
-                LISTS.each_ref().map(|list| list.contains(word));
+                LISTS.get(word).copied().unwrap_or_default();
             let part = part || data;
             words.has_data |= data;
             words.count += 1;
@@ -220,6 +232,7 @@ impl Words {
             words.unlisted += usize::from(!(kept || pointing || part || filler));
         }
         let stem_bytes: usize = STEMS.find_iter(&note).map(|stem| stem.len()).sum();
+        words.has_stem_abroad = stem_bytes > 0;
         words.is_mostly_stems = 3 * stem_bytes >= inner.len();
         words
     }

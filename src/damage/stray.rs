@@ -126,7 +126,7 @@ impl<'h> Change<'_, 'h> {
 fn nul<'h>(change: &Change<'_, 'h>) -> Option<Line<'h>> {
     change
         .added()
-        .find(|line| line.text.contains(&0))
+        .find(|line| line.text.find_byte(0).is_some())
         .filter(|_| !change.target.had("\0"))
 }
 
@@ -161,7 +161,9 @@ fn line_numbers<'h>(change: &Change<'_, 'h>) -> Option<Line<'h>> {
 /// `if x:\n    send(x)` as one line. Inside quotes or a comment, `\n` is meant.
 fn escaped_newlines<'h>(change: &Change<'_, 'h>) -> Option<Line<'h>> {
     let mut added = change.added();
-    let line = added.next().filter(|_| added.next().is_none())?;
+    let line = added
+        .next()
+        .filter(|line| added.next().is_none() && line.text.find_byte(b'\\').is_some())?;
     let (head, rest) = line.text.split_once_str("\\n")?;
     let is_open = |quote: &u8| head.iter().filter(|&byte| byte == quote).count() % 2 == 1;
     let had_escape = || {

@@ -9,6 +9,16 @@ use std::cell::RefCell;
 
 const PROSE_EXTENSIONS: &[&str] = &["md", "mdx", "markdown", "rst", "txt", "adoc", "org"];
 
+fn has_extension(path: &[u8], any_of: &[&str]) -> bool {
+    let extension = path::split(path)
+        .1
+        .rsplit_once_str(".")
+        .map_or(&b""[..], |(_, last)| last);
+    any_of
+        .iter()
+        .any(|known| extension.eq_ignore_ascii_case(known.as_bytes()))
+}
+
 /// The file that is changed.
 pub(crate) struct Target<'t> {
     pub path: &'t [u8],
@@ -18,6 +28,7 @@ pub(crate) struct Target<'t> {
     pub is_overwritten: bool,
     /// The whole new file, if it may be parsed. It is joined from its pieces only when it is first read.
     pub whole: Option<(&'t dyn std::ops::Deref<Target = [u8]>, &'t Outlines)>,
+    is_prose: bool,
     /// The answers of `had`.
     searched: RefCell<Vec<(&'static str, bool)>>,
 }
@@ -29,6 +40,7 @@ impl<'t> Target<'t> {
             old,
             is_overwritten,
             whole: None,
+            is_prose: has_extension(path, PROSE_EXTENSIONS),
             searched: RefCell::default(),
         }
     }
@@ -91,18 +103,12 @@ impl<'t> Target<'t> {
     }
 
     pub(super) fn has_extension(&self, any_of: &[&str]) -> bool {
-        let extension = path::split(self.path)
-            .1
-            .rsplit_once_str(".")
-            .map_or(&b""[..], |(_, last)| last);
-        any_of
-            .iter()
-            .any(|known| extension.eq_ignore_ascii_case(known.as_bytes()))
+        has_extension(self.path, any_of)
     }
 
     /// Prose may quote anything, samples of code and of patches included.
     pub(super) fn is_prose(&self) -> bool {
-        self.has_extension(PROSE_EXTENSIONS)
+        self.is_prose
     }
 }
 

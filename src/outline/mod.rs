@@ -13,6 +13,10 @@ pub(crate) use language::{Language, Role};
 
 use std::ops::Range;
 
+/// A thread with a stack of this size parses most files on it. On a smaller one, each parse maps a stack of its own.
+/// The memory is only reserved.
+pub const ROOMY_STACK: usize = 64 << 20;
+
 /// Positions are bytes of the file.
 #[derive(Default)]
 pub(crate) struct Outline {

@@ -1,7 +1,7 @@
 //! The forms that a hunk can have, and those that were given as old text and new text.
 
 use super::{BodySyntax, FilePatch, Hunk, Line, LineKind};
-use crate::text::diff::{self, Edit};
+use crate::text::diff;
 use bstr::ByteSlice;
 use serde::{Deserialize, Serialize};
 
@@ -54,12 +54,8 @@ impl Hunk<'static> {
         let blanks = pairs
             .take_while(|(old, new)| old == new && crate::text::is_blank(old))
             .count();
-        let whole = Edit {
-            old: 0..old.len() - blanks,
-            new: 0..new.len() - blanks,
-        };
         let (mut lines, mut at) = (Vec::with_capacity(old.len() + new.len()), 0);
-        for edit in diff::between(|line| old[line], |line| new[line], whole) {
+        for edit in diff::of_slices(&old[..old.len() - blanks], &new[..new.len() - blanks]) {
             lines.extend(old[at..edit.old.start].iter().map(Line::context));
             at = edit.old.end;
             lines.extend(old[edit.old].iter().map(Line::removed));

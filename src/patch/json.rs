@@ -19,7 +19,7 @@ pub(crate) struct Text<'a>(pub &'a [u8]);
 
 impl Serialize for Text<'_> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        match self.0.to_str() {
+        match simdutf8::basic::from_utf8(self.0) {
             Ok(text) => serializer.serialize_str(text),
             Err(_) => serializer.collect_map([("bytes", self.0)]),
         }

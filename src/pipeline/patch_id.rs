@@ -2,8 +2,7 @@
 
 use crate::patch::{Hunk, LineKind, Operation, Patch};
 use crate::plan::Outcome;
-use crate::text::diff::{self, Edit};
-use crate::text::{FileLines, path, without_bom};
+use crate::text::{diff, path, without_bom};
 use sha1::{Digest, Sha1};
 use std::collections::BTreeMap;
 
@@ -39,17 +38,17 @@ impl Changed {
 }
 
 /// An author may remove and add a line that stays, so the two sides are compared afresh.
-fn add_lines<'l>(
-    [_, removed, added]: &mut [Vec<u8>; 3],
-    old: impl Fn(usize) -> &'l [u8],
-    new: impl Fn(usize) -> &'l [u8],
-    whole: Edit,
-) {
-    for edit in diff::between(&old, &new, whole) {
-        edit.old
-            .for_each(|line| removed.extend(old(line).iter().chain(b"\n")));
-        edit.new
-            .for_each(|line| added.extend(new(line).iter().chain(b"\n")));
+fn add_lines([_, removed, added]: &mut [Vec<u8>; 3], old: &[&[u8]], new: &[&[u8]]) {
+    for edit in diff::of_slices(old, new) {
+        for (part, lines) in [
+            (&mut *removed, &old[edit.old]),
+            (&mut *added, &new[edit.new]),
+        ] {
+            for line in lines {
+                part.extend_from_slice(line);
+                part.push(b'\n');
+            }
+        }
     }
 }
 
@@ -58,17 +57,21 @@ pub(super) fn of(patch: &Patch<'_>, outcome: Option<&Outcome>) -> Option<PatchId
     let mut changed = Changed::default();
     for change in outcome.iter().flat_map(|outcome| &outcome.changes) {
         if let Some(parts) = changed.file(change.operation(), change.from(), change.path()) {
-            let [old, new] = [change.old_content(), change.new_content()]
-                .map(|content| FileLines::new(without_bom(content.unwrap_or_default())));
-            add_lines(
-                parts,
-                |line| old.text(line),
-                |line| new.text(line),
-                Edit {
-                    old: 0..old.len(),
-                    new: 0..new.len(),
-                },
-            );
+            let ([old, new], edits) = change.compared();
+            for edit in edits {
+                // A line whose ending alone has changed, or that has lost a BOM, drops out here.
+                let [old, new] = [(&old, &edit.old), (&new, &edit.new)].map(|(file, lines)| {
+                    let text = |line| {
+                        if line == 0 {
+                            without_bom(file.text(0))
+                        } else {
+                            file.text(line)
+                        }
+                    };
+                    Vec::from_iter(lines.clone().map(text))
+                });
+                add_lines(parts, &old, &new);
+            }
         }
     }
     for file in patch.files.iter().filter(|_| outcome.is_none()) {
@@ -84,16 +87,7 @@ pub(super) fn of(patch: &Patch<'_>, outcome: Option<&Outcome>) -> Option<PatchId
                         .map(|line| line.text),
                 )
             };
-            let (old, new) = (side(LineKind::Added), side(LineKind::Removed));
-            add_lines(
-                parts,
-                |line| old[line],
-                |line| new[line],
-                Edit {
-                    old: 0..old.len(),
-                    new: 0..new.len(),
-                },
-            );
+            add_lines(parts, &side(LineKind::Added), &side(LineKind::Removed));
         }
     }
     let mut hasher = Sha1::new();

@@ -187,7 +187,7 @@ pub(super) fn check_encoding(
     match settings
         .rules
         .requires_utf8
-        .then(|| std::str::from_utf8(content))
+        .then(|| simdutf8::compat::from_utf8(content))
     {
         Some(Err(error)) => refuse(
             &error.to_string(),

@@ -34,7 +34,7 @@ fn fixed_ending(content: &[u8], settings: Settings) -> Option<Ending> {
         Endings::Nearby => return None,
         Endings::First => first.is_some_and(|at| content[..at].ends_with(b"\r")),
         Endings::AnyCrlf if first.is_none() => settings.is_crlf_diff,
-        Endings::AnyCrlf => content.contains(&b'\r') && content.contains_str("\r\n"),
+        Endings::AnyCrlf => content.find_byte(b'\r').is_some() && content.contains_str("\r\n"),
     };
     Some(if is_crlf { Ending::Crlf } else { Ending::Lf })
 }

@@ -1,11 +1,14 @@
 //! The net effect of a patch on one file.
 
 use crate::patch::{Mode, Operation};
+use crate::text::FileLines;
+use crate::text::diff::{self, Edit};
 use crate::text::encoding::Encoding;
 use crate::text::path::SharedPath;
 use crate::tree::{File, Replacement};
 use bstr::BStr;
 use std::fmt;
+use std::sync::OnceLock;
 
 /// What becomes of one file.
 #[derive(Clone)]
@@ -15,9 +18,28 @@ pub struct Change {
     pub(crate) from: Option<SharedPath>,
     pub(crate) old: Option<File>,
     pub(crate) new: Option<File>,
+    /// Kept, since a row of a data set needs it for both its id and its diff.
+    edits: OnceLock<Vec<Edit>>,
 }
 
 impl Change {
+    pub(crate) fn new(
+        operation: Operation,
+        path: SharedPath,
+        from: Option<SharedPath>,
+        old: Option<File>,
+        new: Option<File>,
+    ) -> Self {
+        Self {
+            operation,
+            path,
+            from,
+            old,
+            new,
+            edits: OnceLock::new(),
+        }
+    }
+
     /// What happens to the file.
     pub fn operation(&self) -> Operation {
         self.operation
@@ -57,17 +79,27 @@ impl Change {
             .map(|content| Encoding::readable(content.unwrap_or_default(), named))
     }
 
+    /// The lines before and after, and which of them differ. A line's ending counts.
+    pub(crate) fn compared(&self) -> ([FileLines<'_>; 2], &[Edit]) {
+        let [old, new] = [self.old_content(), self.new_content()]
+            .map(|content| FileLines::new(content.unwrap_or_default()));
+        let edits = self.edits.get_or_init(|| diff::of_lines(&old, &new));
+        ([old, new], edits)
+    }
+
     /// A line such as `M src/a.py`.
     pub(crate) fn listing(&self) -> String {
         self.operation.listing(self.from(), self.path())
     }
 
     pub(crate) fn inverse(&self) -> Change {
-        let swapped = Change {
-            old: self.new.clone(),
-            new: self.old.clone(),
-            ..self.clone()
-        };
+        let swapped = Change::new(
+            self.operation,
+            self.path.clone(),
+            self.from.clone(),
+            self.new.clone(),
+            self.old.clone(),
+        );
         match (self.operation, &self.from) {
             (Operation::Move, Some(from)) => Change {
                 path: from.clone(),
@@ -96,13 +128,7 @@ impl Change {
             after,
         }: Replacement,
     ) -> impl Iterator<Item = Change> {
-        let change = |operation, old, new| Change {
-            operation,
-            path: path.clone(),
-            from: None,
-            old,
-            new,
-        };
+        let change = |operation, old, new| Change::new(operation, path.clone(), None, old, new);
         let changes = match (before, after) {
             (Some(old), Some(new)) if old.is_same(&new) => [None, None],
             (Some(old), Some(new)) if old.is_link() == new.is_link() => {

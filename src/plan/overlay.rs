@@ -337,16 +337,19 @@ impl<'t> Overlay<'t> {
                 replacements.push(own.clone());
             }
             own.before.take_if(|_| is_moved_away[index]);
-            let arrival = source_of(index).map(|(source, is_copy)| Change {
-                operation: if is_copy {
+            let arrival = source_of(index).map(|(source, is_copy)| {
+                let operation = if is_copy {
                     Operation::Copy
                 } else {
                     Operation::Move
-                },
-                path: slot.path.clone(),
-                from: Some(self.slots[source].path.clone()),
-                old: self.slots[source].before.clone(),
-                new: own.after.take(),
+                };
+                Change::new(
+                    operation,
+                    slot.path.clone(),
+                    Some(self.slots[source].path.clone()),
+                    self.slots[source].before.clone(),
+                    own.after.take(),
+                )
             });
             changes.extend(Change::of_one_path(own).chain(arrival));
         }

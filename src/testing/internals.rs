@@ -2,6 +2,7 @@
 
 pub use super::workload;
 pub use crate::api::{Job, judge_row, pieces_after_diff, plan_and_save};
+pub use crate::outline::ROOMY_STACK;
 #[cfg(feature = "cli")]
 pub use crate::pipeline::batch::Summary;
 pub use crate::pipeline::row::{Emit, Row};

@@ -26,11 +26,22 @@ pub(crate) fn between<'a>(
     whole: Edit,
 ) -> Vec<Edit> {
     let whole = trimmed(whole, |(a, b)| old(*a) == new(*b));
-    let (old, new, id_bound) = line_ids(old, new, &whole);
+    if whole.old.is_empty() && whole.new.is_empty() {
+        return Vec::new();
+    } else if whole.old.is_empty() || whole.new.is_empty() {
+        return vec![whole];
+    }
+    let (old, new, absent) = line_ids(old, new, &whole);
+    if new[whole.new.clone()]
+        .iter()
+        .all(|&id| id as usize == absent)
+    {
+        return vec![whole];
+    }
     let mut differ = Differ {
         old,
         new,
-        tallies: vec![Tally::default(); id_bound],
+        tallies: vec![Tally::default(); absent + 1],
         edits: Vec::new(),
     };
     differ.stretch(whole, 0);
@@ -42,6 +53,30 @@ pub(crate) fn of_lines(old: &super::FileLines<'_>, new: &super::FileLines<'_>) -
     between(
         |line| old.raw(line),
         |line| new.raw(line),
+        Edit {
+            old: 0..old.len(),
+            new: 0..new.len(),
+        },
+    )
+}
+
+/// The same, with the endings left out.
+pub(crate) fn of_texts(old: &super::FileLines<'_>, new: &super::FileLines<'_>) -> Vec<Edit> {
+    between(
+        |line| old.text(line),
+        |line| new.text(line),
+        Edit {
+            old: 0..old.len(),
+            new: 0..new.len(),
+        },
+    )
+}
+
+/// The same for two lists of lines, or of words.
+pub(crate) fn of_slices(old: &[&[u8]], new: &[&[u8]]) -> Vec<Edit> {
+    between(
+        |line| old[line],
+        |line| new[line],
         Edit {
             old: 0..old.len(),
             new: 0..new.len(),
@@ -79,16 +114,13 @@ pub(crate) fn by_rare_lines(old: &super::FileLines<'_>, new: &super::FileLines<'
     edits
 }
 
-/// An id for each line of `part`, equal across the sides for equal lines, and a bound on the ids.
+/// An id for each line of `part`, equal across the sides for equal lines; and the highest id, which is that of every new line that `old` lacks.
 fn line_ids<'a>(
     old: impl Fn(usize) -> &'a [u8],
     new: impl Fn(usize) -> &'a [u8],
     part: &Edit,
 ) -> (Vec<u32>, Vec<u32>, usize) {
     let (mut old_ids, mut new_ids) = (vec![0; part.old.end], vec![0; part.new.end]);
-    if part.old.is_empty() || part.new.is_empty() {
-        return (old_ids, new_ids, 0);
-    }
     // A line's id is the place of its first occurrence in `old`. The table holds only those, to stay small.
     let (hasher, mut firsts) = (
         RandomState::default(),
@@ -121,7 +153,7 @@ fn line_ids<'a>(
         new_ids[line] = equal.map_or(absent as u32, |equal| old_ids[equal]);
         expected = equal.unwrap_or(expected) + 1;
     }
-    (old_ids, new_ids, absent + 1)
+    (old_ids, new_ids, absent)
 }
 
 /// Without the lines that both sides begin and end with.
@@ -138,6 +170,17 @@ fn trimmed(Edit { old: a, new: b }: Edit, are_equal: impl Fn(&(usize, usize)) ->
         old: a.start..a.end - tail,
         new: b.start..b.end - tail,
     }
+}
+
+/// Myers' diff is quadratic in the number of changed lines. Lines in a row that the other side lacks, such as a new
+/// function's, can only change together, so the first stands for them all. Also gives where each id's lines start, and the end.
+fn condensed(ids: &[u32], is_shared: impl Fn(u32) -> bool) -> (Vec<u32>, Vec<usize>) {
+    let starts_run = |&line: &usize| line == 0 || is_shared(ids[line]) || is_shared(ids[line - 1]);
+    let mut starts = Vec::with_capacity(ids.len() + 1);
+    starts.extend((0..ids.len()).filter(starts_run));
+    let kept = starts.iter().map(|&line| ids[line]).collect();
+    starts.push(ids.len());
+    (kept, starts)
 }
 
 /// How often a line occurs on each side of a stretch, and where it last does on the new side.
@@ -238,19 +281,39 @@ impl Differ {
         chain
     }
 
+    /// Myers' diff of one window: each step, and how many of the old and the new lines are done after it.
+    fn steps(&mut self, old: Range<usize>, new: Range<usize>) -> Vec<(DiffTag, (usize, usize))> {
+        let (old, new, tallies) = (&self.old[old], &self.new[new], &mut self.tallies);
+        old.iter().for_each(|&id| tallies[id as usize].old = 1);
+        new.iter().for_each(|&id| tallies[id as usize].new = 1);
+        let is_shared = |id: u32| matches!(tallies[id as usize], Tally { old: 1, new: 1, .. });
+        let [(old_ids, old_starts), (new_ids, new_starts)] =
+            [old, new].map(|ids| condensed(ids, is_shared));
+        old.iter()
+            .chain(new)
+            .for_each(|&id| tallies[id as usize] = Tally::default());
+        let mut done = (0, 0);
+        let step = |step: DiffOp| {
+            done = (
+                done.0 + step.old_range().len(),
+                done.1 + step.new_range().len(),
+            );
+            (step.tag(), (old_starts[done.0], new_starts[done.1]))
+        };
+        capture_diff_slices(Algorithm::Myers, &old_ids, &new_ids)
+            .into_iter()
+            .map(step)
+            .collect()
+    }
+
     fn by_windows(&mut self, Edit { mut old, mut new }: Edit) {
         while !old.is_empty() && !new.is_empty() {
             let (a, b) = (old.len().min(WINDOW), new.len().min(WINDOW));
             let is_last = (a, b) == (old.len(), new.len());
-            let steps = capture_diff_slices(
-                Algorithm::Myers,
-                &self.old[old.start..][..a],
-                &self.new[new.start..][..b],
-            );
+            let steps = self.steps(old.start..old.start + a, new.start..new.start + b);
             let mut done = (0, 0);
             // Near the window's far edge the alignment is forced, so the next window does that part again.
-            for (tag, old_part, new_part) in steps.iter().map(DiffOp::as_tag_tuple) {
-                let next = (done.0 + old_part.len(), done.1 + new_part.len());
+            for (tag, next) in steps {
                 if tag != DiffTag::Equal {
                     self.push(Edit {
                         old: old.start + done.0..old.start + next.0,
@@ -271,6 +334,18 @@ impl Differ {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn runs_of_lines_that_one_side_lacks_leave_the_diff_minimal() {
+        let words = |text: &'static str| Vec::from_iter(text.split(' ').map(str::as_bytes));
+        let edits = of_slices(&words("a b c } d e } f"), &words("x y } z z z } d } g h"));
+        let changed: usize = edits
+            .iter()
+            .map(|edit| edit.old.len() + edit.new.len())
+            .sum();
+        // Both keep `} d }`.
+        assert_eq!(changed, 8 + 11 - 2 * 3);
+    }
 
     #[test]
     fn large_texts_get_small_correct_diffs_with_or_without_unique_lines() {

@@ -1,7 +1,7 @@
 //! Files that are not UTF-8 are edited as UTF-8, and written back as they were.
 
 use super::decode;
-use super::diff::{self, Edit};
+use super::diff;
 use super::{BOM, FileLines, shown};
 use bstr::ByteSlice;
 
@@ -209,14 +209,7 @@ impl Encoding {
             file.bytes()[file.offset(lines.start)..file.offset(lines.end)].to_vec()
         };
         let (mut out, mut copied) = (Vec::new(), 0);
-        for edit in diff::between(
-            |line| old.raw(line),
-            |line| new.raw(line),
-            Edit {
-                old: 0..old.len(),
-                new: 0..new.len(),
-            },
-        ) {
+        for edit in diff::of_lines(&old, &new) {
             if !edit.new.is_empty()
                 && self.encode_part(&part(&old, edit.old.clone()))
                     != Ok(part(&raw, edit.old.clone()))

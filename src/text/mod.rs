@@ -167,14 +167,18 @@ pub(crate) fn numbered_line(line: &[u8]) -> Option<(usize, &'static str, &[u8])>
 }
 
 pub(crate) fn starts_with_any(line: &[u8], starts: &[&str]) -> bool {
-    starts
-        .iter()
-        .any(|start| line.starts_with(start.as_bytes()))
+    // The first byte settles nearly all, with no call to compare the rest.
+    let begins = |start: &[u8]| {
+        start
+            .first()
+            .is_none_or(|first| line.first() == Some(first) && line.starts_with(start))
+    };
+    starts.iter().any(|start| begins(start.as_bytes()))
 }
 
 /// Git's test, a NUL near the start; or the BOM of UTF-16.
 pub(crate) fn is_binary(content: &[u8]) -> bool {
-    content[..content.len().min(8000)].contains(&0)
+    memchr::memchr(0, &content[..content.len().min(8000)]).is_some()
         || matches!(content, [0xFF, 0xFE, ..] | [0xFE, 0xFF, ..])
 }
 

@@ -19,7 +19,9 @@ use std::io::Read;
 use std::path::PathBuf;
 use std::sync::mpsc::{SyncSender, sync_channel};
 
-const LINES_PER_TASK: usize = 16;
+/// A round ends when its last task does, so it is cut into many. Each costs a summary, so short lines share one.
+const TASKS_PER_ROUND: usize = 64;
+const MOST_LINES_PER_TASK: usize = 16;
 /// Short bad lines have reports far longer than themselves, so a round's output is written in parts.
 const LINES_PER_WRITE: usize = 4096;
 
@@ -267,6 +269,7 @@ fn in_rounds(
 ) -> Result<Option<Summary>, Trouble> {
     let pool = rayon::ThreadPoolBuilder::new()
         .num_threads(args.jobs.map_or(0, usize::from))
+        .stack_size(crate::outline::ROOMY_STACK)
         .build();
     let pool = pool.map_err(Trouble::about("cannot start threads"))?;
     let mut reader = Reader::new(lines, judge.longest_record());
@@ -349,7 +352,7 @@ impl Judging<'_> {
             let size = if self.seen.is_some() {
                 1
             } else {
-                LINES_PER_TASK
+                (part.len() / TASKS_PER_ROUND).clamp(1, MOST_LINES_PER_TASK)
             };
             let mut outputs = Vec::new();
             for results in part.par_chunks(size).map(task).collect::<Vec<_>>() {

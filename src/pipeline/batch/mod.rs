@@ -18,7 +18,7 @@ use crate::patch::Text;
 use crate::reply;
 use crate::report::{Code, Diagnostic, Report};
 use crate::text::without_bom;
-use crate::tree::{MemoryTree, Repositories, Tree};
+use crate::tree::{Repositories, Tree};
 use record::{Record, Wanted, invalid};
 use serde::Serialize;
 use serde_json::Value;
@@ -117,13 +117,7 @@ fn own_call(line: &[u8], settings: &reply::Settings<'_>) -> Option<Option<Value>
 }
 
 fn reference(line: &[u8], field: &str) -> Usable<String> {
-    match (Wanted {
-        field: Some(field),
-        keep: &[],
-    })
-    .read(line)?
-    .patch
-    {
+    match Wanted::only(field).read(line)?.patch {
         Some(Value::String(text)) => Ok(text),
         Some(Value::Null) | None => Err(Diagnostic::new(
             Code::NoPatch,
@@ -133,15 +127,6 @@ fn reference(line: &[u8], field: &str) -> Usable<String> {
         .into()),
         Some(other) => Ok(other.to_string()),
     }
-}
-
-fn documents(key: &str, json: &RawValue) -> Usable<MemoryTree> {
-    let files: BTreeMap<String, Option<String>> = serde_json::from_str(json.get())
-        .map_err(|error| invalid(&format!("`{key}` must map paths to text"), error))?;
-    Ok(files
-        .into_iter()
-        .filter_map(|(path, text)| Some((path, text?)))
-        .collect())
 }
 
 impl Judge<'_> {
@@ -204,12 +189,9 @@ impl Judge<'_> {
             let has_field = || match flag {
                 "--field" => record.patch.is_some(),
                 "--keep" => record.kept.contains_key(name),
-                _ => Wanted {
-                    field: Some(name),
-                    keep: &[],
-                }
-                .read(line)
-                .is_ok_and(|record| record.patch.is_some()),
+                _ => Wanted::only(name)
+                    .read(line)
+                    .is_ok_and(|record| record.patch.is_some()),
             };
             if !seen.contains(&index) && has_field() {
                 seen.insert(index);
@@ -294,6 +276,7 @@ impl Judge<'_> {
         Wanted {
             field: self.field,
             keep: self.keep,
+            decodes_files: true,
         }
         .read(line)
     }
@@ -341,8 +324,8 @@ impl Judge<'_> {
 
     /// The files that the record brings or names.
     fn own_tree(&self, record: &Record<'_>, has_root: bool) -> Usable<Option<Box<dyn Tree>>> {
-        if let Some(files) = record.files {
-            return Ok(Some(Box::new(documents("files", files)?)));
+        if let Some(files) = &record.files {
+            return Ok(Some(Box::new(files.tree("files")?)));
         }
         let Some((repositories, folder)) = self
             .repositories
@@ -374,7 +357,8 @@ impl Judge<'_> {
         let policy = self.policy_with(record.constraints)?;
         let base = record
             .base_files
-            .map(|files| documents("base_files", files))
+            .as_ref()
+            .map(|files| files.tree("base_files"))
             .transpose()?;
         let mut settings = Settings {
             policy: &policy,

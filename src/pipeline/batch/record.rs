@@ -1,9 +1,11 @@
 //! The fields of one record.
 
 use crate::report::{Code, Diagnostic};
+use crate::tree::MemoryTree;
 use serde::Deserialize;
 use serde::de::{DeserializeSeed, Deserializer, Error, MapAccess, Visitor};
 use serde_json::Value;
+use serde_json::de::{SliceRead, StrRead};
 use serde_json::value::RawValue;
 use std::borrow::Cow;
 use std::collections::BTreeMap;
@@ -14,8 +16,8 @@ pub(super) struct Record<'a> {
     /// If the record is itself a call.
     pub call_id: Option<Box<RawValue>>,
     pub patch: Option<Value>,
-    pub files: Option<&'a RawValue>,
-    pub base_files: Option<&'a RawValue>,
+    pub files: Option<Files<'a>>,
+    pub base_files: Option<Files<'a>>,
     pub constraints: Option<&'a RawValue>,
     pub repo: Option<&'a RawValue>,
     pub base_commit: Option<&'a RawValue>,
@@ -23,6 +25,34 @@ pub(super) struct Record<'a> {
     pub is_conversation: bool,
     /// Whether it has the marks of an entry in an agent's log.
     pub is_log_entry: bool,
+}
+
+/// A row's own files.
+pub(super) enum Files<'a> {
+    Decoded(MemoryTree),
+    Raw(&'a RawValue),
+}
+
+/// A path that maps to `null` has no file.
+type Documents = BTreeMap<String, Option<String>>;
+
+fn tree_of(documents: Documents) -> MemoryTree {
+    documents
+        .into_iter()
+        .filter_map(|(path, text)| Some((path, text?)))
+        .collect()
+}
+
+impl Files<'_> {
+    /// `key` names the field, for the message.
+    pub fn tree(&self, key: &str) -> Result<MemoryTree, Box<Diagnostic>> {
+        match self {
+            Files::Decoded(tree) => Ok(tree.clone()),
+            Files::Raw(json) => serde_json::from_str(json.get())
+                .map(tree_of)
+                .map_err(|error| invalid(&format!("`{key}` must map paths to text"), error)),
+        }
+    }
 }
 
 pub(super) fn invalid(what: &str, error: impl std::fmt::Display) -> Box<Diagnostic> {
@@ -41,23 +71,48 @@ pub(super) fn invalid(what: &str, error: impl std::fmt::Display) -> Box<Diagnost
 pub(super) struct Wanted<'w> {
     pub field: Option<&'w str>,
     pub keep: &'w [String],
+    /// Whether `files` is decoded as it is met. It is most of a row, so that spares a second pass.
+    pub decodes_files: bool,
 }
 
-impl Wanted<'_> {
+impl<'w> Wanted<'w> {
+    /// For a look at one field, which is given as the `patch`.
+    pub fn only(field: &'w str) -> Self {
+        Self {
+            field: Some(field),
+            keep: &[],
+            decodes_files: false,
+        }
+    }
+
+    fn read_from<'a>(self, input: impl serde_json::de::Read<'a>) -> serde_json::Result<Record<'a>> {
+        let mut json = serde_json::Deserializer::new(input);
+        let record = self.deserialize(&mut json)?;
+        json.end().map(|()| record)
+    }
+
     pub fn read(self, line: &[u8]) -> Result<Record<'_>, Box<Diagnostic>> {
-        let mut json = serde_json::Deserializer::from_slice(line);
-        let record = self
-            .deserialize(&mut json)
-            .and_then(|record| json.end().map(|()| record));
-        record.map_err(|error| {
-            let has_lone_cr = line.contains(&b'\r');
-            let what = if has_lone_cr {
-                "lines must end in LF or CRLF, not in CR alone"
-            } else {
-                "the line is not one JSON object in UTF-8"
-            };
-            invalid(what, error)
-        })
+        if let Ok(text) = simdutf8::basic::from_utf8(line)
+            && let Ok(record) = self.read_from(StrRead::new(text))
+        {
+            return Ok(record);
+        }
+        // A row whose fault lies in its files alone must still give its id, and get a message about them.
+        let sparing_files = Self {
+            decodes_files: false,
+            ..self
+        };
+        sparing_files
+            .read_from(SliceRead::new(line))
+            .map_err(|error| {
+                let has_lone_cr = line.contains(&b'\r');
+                let what = if has_lone_cr {
+                    "lines must end in LF or CRLF, not in CR alone"
+                } else {
+                    "the line is not one JSON object in UTF-8"
+                };
+                invalid(what, error)
+            })
     }
 
     /// If the patch is under `key`, the JSON pointer to it from there.
@@ -105,6 +160,11 @@ impl<'a> Visitor<'a> for Wanted<'_> {
                 record.patch = Some(map.next_value()?);
                 continue;
             }
+            if key == "files" && self.decodes_files && pointer.is_none() && !is_kept {
+                let documents: Option<Documents> = map.next_value()?;
+                record.files = documents.map(tree_of).map(Files::Decoded);
+                continue;
+            }
             let raw: &RawValue = map.next_value()?;
             if is_kept {
                 record.kept.insert(key.to_string(), raw);
@@ -118,8 +178,8 @@ impl<'a> Visitor<'a> for Wanted<'_> {
                 }
                 ("id", _) => record.id = Some(raw),
                 ("instance_id" | "custom_id", _) => record.id = record.id.or(Some(raw)),
-                ("files", _) => record.files = present,
-                ("base_files", _) => record.base_files = present,
+                ("files", _) => record.files = present.map(Files::Raw),
+                ("base_files", _) => record.base_files = present.map(Files::Raw),
                 ("constraints", _) => record.constraints = present,
                 ("repo", _) => record.repo = present,
                 ("base_commit", _) => record.base_commit = present,

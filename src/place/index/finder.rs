@@ -150,9 +150,12 @@ impl<'f> Finder<'f> {
                 Direction::Up => starts.next_back(),
             };
             let Some(at) = next else { break };
-            let line = self.file.text(at + offset);
-            budget = budget.saturating_sub(1 + line.len() / 256);
-            if level.key(line) == probe {
+            let length = self.file.offset(at + offset + 1) - self.file.offset(at + offset);
+            budget = budget.saturating_sub(1 + length / 256);
+            // An exact match is as long as the probe and an ending, so most lines need not be read.
+            let may_match =
+                level != Level::Exact || length.wrapping_sub(probe.len()) <= b"\r\n".len();
+            if may_match && level.key(self.file.text(at + offset)) == probe {
                 budget = budget.saturating_sub(4 * block.len());
                 found = self.matches_at(block, level, at).then_some(at);
             }

@@ -40,6 +40,7 @@ const READINGS: &[(RepairKind, Reading)] = &[
         without_numbers(old, new, " ")
     }),
     (RepairKind::Escapes, |_, old, new| {
+        old.find_byte(b'\\')?;
         Some([unescaped(old), unescaped(new)]).filter(|[plain, _]| plain != old)
     }),
     (RepairKind::StartLine, |_, old, new| {
@@ -126,7 +127,7 @@ fn without_start_line(old: &[u8]) -> Option<&[u8]> {
 const NO_BREAK_SPACES: [&str; 2] = ["\u{A0}", "\u{202F}"];
 
 fn has_no_break_space(text: &[u8]) -> bool {
-    NO_BREAK_SPACES.iter().any(|space| text.contains_str(space))
+    !text.is_ascii() && NO_BREAK_SPACES.iter().any(|space| text.contains_str(space))
 }
 
 fn with_plain_spaces(text: &[u8]) -> Vec<u8> {

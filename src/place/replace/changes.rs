@@ -32,11 +32,7 @@ pub(crate) fn changed_lines(old: &[u8], new: &[u8]) -> Vec<Hunk<'static>> {
             .count();
     let tail = old.len() - line_at(old, old.len() - tail).1;
     let [old, new] = [old, new].map(|text| FileLines::new(&text[..text.len() - tail]));
-    let whole = Edit {
-        old: 0..old.len(),
-        new: 0..new.len(),
-    };
-    let edits = diff::between(|line| old.raw(line), |line| new.raw(line), whole);
+    let edits = diff::of_lines(&old, &new);
     let hunk = |group: &[Edit]| {
         let (mut lines, mut at) = (Vec::new(), group[0].old.start);
         for edit in group {
@@ -122,11 +118,7 @@ pub(crate) fn overwritten(old: &[u8], new: &[u8]) -> Vec<u8> {
         return out;
     }
     let (old, new) = (FileLines::new(without_bom(old)), FileLines::new(new));
-    let whole = Edit {
-        old: 0..old.len(),
-        new: 0..new.len(),
-    };
-    let mut edits = diff::between(|line| old.text(line), |line| new.text(line), whole);
+    let mut edits = diff::of_texts(&old, &new);
     edits.push(Edit {
         old: old.len()..old.len(),
         new: new.len()..new.len(),

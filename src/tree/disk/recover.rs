@@ -59,6 +59,7 @@ pub(super) fn recover_with(
         phase,
         marker,
         hook,
+        may_have_spares: true,
     };
     let lost = transaction.lost_files().map_err(failed)?;
     if !lost.is_empty() && occasion == Occasion::BeforeWrite {

@@ -28,6 +28,8 @@ pub(super) struct Transaction<'t> {
     pub phase: Phase,
     pub marker: Option<Marker>,
     pub hook: Hook<'t>,
+    /// Whether an old file may wait under its spare name. None does where files can be exchanged.
+    pub may_have_spares: bool,
 }
 
 /// The caller must hold the lock.
@@ -61,6 +63,7 @@ pub(super) fn replace_with(
         phase: Phase::Staging,
         marker: None,
         hook,
+        may_have_spares: false,
     };
     let begun = if is_one_file {
         Ok(())
@@ -194,6 +197,7 @@ impl Transaction<'_> {
                 if can_tell_apart && sys::exchange(dir, &temporary, path)? {
                     return Ok(());
                 }
+                self.may_have_spares = true;
                 sys::duplicate(dir, path, &self.record.spare(index))?;
                 (self.hook)()?;
                 sys::rename(dir, &temporary, path)
@@ -214,7 +218,7 @@ impl Transaction<'_> {
             }
             (self.hook)()?;
             sys::remove_if_there(&tree.dir, &temporary)?;
-            if matches!(step.action, Action::Replace { .. }) {
+            if self.may_have_spares && matches!(step.action, Action::Replace { .. }) {
                 sys::remove_if_there(&tree.dir, &record.spare(index))?;
             }
         }
