@@ -78,4 +78,4 @@ def test_lint_many_emits_marks_repeats_and_writes_a_page(tmp_path):
     assert (first["duplicate"], second["duplicate"], first["patch_id"]) == (False, True, second["patch_id"])
     assert (first["applies"], first["effect"], first["similarity"]) == (True, "code", 1)
     assert first["emitted"].startswith("*** Begin Patch")
-    assert "2 records" in (tmp_path / "page").read_text()
+    assert "2 rows" in (tmp_path / "page").read_text()

@@ -27,7 +27,7 @@ impl DiskTree {
 
     /// Waits for other writers, then undoes or finishes any write that was killed. Fails with `locked` after `wait`.
     ///
-    /// A record that may have come from another tree is left for [`Writer::recover`], and stops every write until then.
+    /// A journal that may have come from another tree is left for [`Writer::recover`], and stops every write until then.
     pub fn writer(&self, wait: Duration) -> Result<Writer<'_>, Refusal> {
         let lock = self.exclude_writers(wait)?;
         let (recovery, obstacle) = match disk::recover(self, Occasion::BeforeWrite) {
@@ -109,8 +109,8 @@ impl Writer<'_> {
             .map_or(Ok(()), |problem| Err(Refusal::of(problem)))
     }
 
-    /// Acts on every record in the root or below it, wherever that came from, and on this user's records in roots above.
-    /// It also removes the temporary files of killed one-file writes, which have no record.
+    /// Acts on every journal in the root or below it, wherever that came from, and on this user's journals in roots above.
+    /// It also removes the temporary files of killed one-file writes, which have no journal.
     ///
     /// The report has a `recovered` warning for each thing that was done, and an error for what could not be.
     pub fn recover(self) -> Report {

@@ -5,7 +5,7 @@ use crate::check::policy::Root;
 use crate::plan::{Access, Gate};
 use crate::text::path;
 use crate::text::path::TEMPORARY_PREFIX;
-use crate::tree::disk::UNRECORDED;
+use crate::tree::disk::WITHOUT_JOURNAL;
 use crate::{DiskTree, Options, Plan, Tree};
 use same_file::Handle;
 use std::fs::File;
@@ -50,7 +50,7 @@ impl UndoFile {
         }
         // After a kill, `hunkit recover` removes a file of such a name.
         let mut staged = tempfile::Builder::new()
-            .prefix(&format!("{TEMPORARY_PREFIX}{UNRECORDED}undo-"))
+            .prefix(&format!("{TEMPORARY_PREFIX}{WITHOUT_JOURNAL}undo-"))
             .tempfile_in(folder)?;
         staged.write_all(&plan.undo())?;
         if syncs {

@@ -16,6 +16,7 @@ mod git;
 mod paths;
 mod records;
 mod replay;
+mod section;
 mod session;
 mod settings;
 mod tabs;

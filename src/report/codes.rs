@@ -75,7 +75,7 @@ codes! {
     UnsupportedDiff "unsupported_diff" Error "A combined diff, a context diff or a submodule change, none of which can be applied."
         "send a unified diff of ordinary files against one parent"
         "lint" "diff --cc f.txt\nindex 1a2b3c4,5d6e7f8..9a0b1c2\n";
-    InvalidJson "invalid_json" Error "A tool call, operation or batch record is not well formed."
+    InvalidJson "invalid_json" Error "A tool call, operation or row of `batch` is not well formed."
         "send the call again as valid JSON, with all of the tool's fields"
         "lint" "{\"type\": \"update_file\", \"diff\": \"-one\"}\n";
     InvalidEncoding "invalid_encoding" Error "The patch is damaged UTF-16, or the edit cannot be made in the file's encoding."
@@ -144,8 +144,8 @@ codes! {
     Unrepresentable "unrepresentable" Error "The target format cannot say this change. A warning with `--lossy`, which leaves that part out."
         "keep the patch's format"
         "convert --to v4a" "diff --git a/f.txt b/f.txt\nold mode 100644\nnew mode 100755\n";
-    LimitExceeded "limit_exceeded" Error "The patch, a file, all its files together, inflated binary data or JSON nesting is past its size limit."
-        "send a smaller patch, or raise the limit"
+    LimitExceeded "limit_exceeded" Error "The patch, a file, all its files together, inflated binary data or JSON nesting is past its size cap."
+        "send a smaller patch, or raise the cap"
         "lint --max-patch-bytes 20" edit!("@@\n-one\n+1\n");
     MaxFilesChangedExceeded "max_files_changed_exceeded" Error "The patch changes more files than the policy allows."
         "make a smaller change"
@@ -258,7 +258,7 @@ codes! {
     StrayText "stray_text" Error "A doubt: the new text holds something left over from its way here, such as a viewer's line numbers or notice, escaped newlines or a call's closing tag."
         "send only the text that the file is to hold"
         "lint" v4a!("*** Add File: new.txt\n+text\n+</invoke>\n");
-    InterruptedWrite "interrupted_write" Error "A killed write has left some files old and others new, or its record is not known to belong to this tree. Exit 2."
+    InterruptedWrite "interrupted_write" Error "A killed write has left some files old and others new, or its journal is not known to belong to this tree. Exit 2."
         "run `hunkit recover`"
         "" "`hunkit apply` is killed while it replaces 600 files, and `hunkit lint -C .` is run next.\n";
     ChangedOutside "changed_outside" Warning "A log shows that a file changed in a way that its calls do not tell: by a formatter, a command such as `sed -i`, the user, or a rewind. It is a doubt for `apply`, and for `convert` too if the file's `evidence` is `incomplete`."

@@ -23,8 +23,8 @@ pub(crate) fn is_absolute(path: &[u8]) -> bool {
     matches!(path, [b'/', ..] | [b'A'..=b'Z' | b'a'..=b'z', b':', b'/' | b'\\', ..])
 }
 
-/// The record of a write in progress, in the root.
-pub(crate) const RECORD_NAME: &str = ".hunkit-journal";
+/// The journal of a write in progress, in the root.
+pub(crate) const JOURNAL_NAME: &str = ".hunkit-journal";
 /// Begins the name of each file that a write stages or sets aside.
 pub(crate) const TEMPORARY_PREFIX: &str = ".hunkit-tmp-";
 
@@ -68,7 +68,7 @@ pub(crate) fn reserved(name: &[u8]) -> Option<PathFault> {
         [b'.', b'h' | b'H' | 0x80..=0xFF, ..] | [0x80..=0xFF, ..]
     );
     let is_ours = may_be_ours
-        && [RECORD_NAME, TEMPORARY_PREFIX]
+        && [JOURNAL_NAME, TEMPORARY_PREFIX]
             .iter()
             .any(|ours| folded(name).starts_with(ours));
     is_ours.then_some(PathFault::Invalid(

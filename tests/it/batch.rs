@@ -32,7 +32,7 @@ fn reports_keep_the_order_of_many_records() {
 #[test]
 fn input_with_no_record_gets_a_warning() {
     let ran = Folder::new(&[]).run("hunkit batch", "\n").exits(0);
-    assert_eq!(ran.stderr, "hunkit: warning: the input holds no record\n");
+    assert_eq!(ran.stderr, "hunkit: warning: the input holds no row\n");
 }
 
 #[test]
@@ -51,7 +51,7 @@ fn a_bad_record_gets_its_own_error() {
         .exits(0);
     assert!(
         ran.stderr
-            .starts_with("hunkit: warning: 5 of 7 records could not be used; line 2: "),
+            .starts_with("hunkit: warning: 5 of 7 rows could not be used; line 2: "),
         "{}",
         ran.stderr
     );
@@ -100,7 +100,7 @@ fn records_bring_their_own_files_and_constraints() {
         json!([[true, true], [false, false], [false, true], [false, null]])
     );
     let summary = ran.stderr.split_whitespace().collect::<Vec<_>>().join(" ");
-    assert!(summary.starts_with("4 records valid 75.0% (3 of 4) apply 66.7% (2 of 3) pass the limits 50.0% (2 of 4) ok 25.0% (1 of 4) hunk_count_mismatch 3 █"), "{summary}");
+    assert!(summary.starts_with("4 rows valid 75.0% (3 of 4) apply 66.7% (2 of 3) pass the limits 50.0% (2 of 4) ok 25.0% (1 of 4) hunk_count_mismatch 3 █"), "{summary}");
 }
 
 #[test]

@@ -93,7 +93,7 @@ fn a_field_that_no_row_has_is_a_usage_error() {
             .run(&format!("hunkit batch {flag} glod"), &rows)
             .exits(2);
         assert!(
-            ran.stderr.contains("no record has the field `glod`"),
+            ran.stderr.contains("no row has the field `glod`"),
             "{}",
             ran.stderr
         );

@@ -352,7 +352,7 @@ fn records_are_compared_with_their_references_in_any_format() {
     );
     assert!(
         ran.stderr
-            .contains("3 records\n  and 1 that could not be judged\n  valid            66.7%"),
+            .contains("3 rows\n  and 1 that could not be judged\n  valid            66.7%"),
         "{}",
         ran.stderr
     );

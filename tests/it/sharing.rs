@@ -65,13 +65,13 @@ fn waiting_for_another_writer_is_bounded() {
 }
 
 #[test]
-fn a_record_of_version_1_stops_every_command_until_it_is_recovered() {
+fn a_journal_of_version_1_stops_every_command_until_it_is_recovered() {
     // As the last release left them, when it was killed between the two files.
-    let record = include_str!("../data/record-version-1.txt");
-    let id = record.split('"').nth(5).unwrap();
+    let journal = include_str!("../data/journal-version-1.txt");
+    let id = journal.split('"').nth(5).unwrap();
     let [first, second] = [0, 1].map(|step| format!(".hunkit-tmp-{id}-{step}"));
     let folder = Folder::new(&[
-        (".hunkit-journal", record),
+        (".hunkit-journal", journal),
         ("f", "new\n"),
         (&first, "old\n"),
         ("g", "old\n"),
@@ -111,7 +111,7 @@ fn a_record_of_version_1_stops_every_command_until_it_is_recovered() {
 }
 
 #[test]
-fn no_patch_can_plant_a_record() {
+fn no_patch_can_plant_a_journal() {
     let folder = Folder::new(&[]);
     folder.put("link", &Entry::Link(".hunkit-journal".into()));
     for path in [".hunkit-journal", "link"] {

@@ -424,3 +424,40 @@ fn a_kill_leaves_the_state_that_the_files_bear_out() {
         );
     }
 }
+
+#[cfg(unix)]
+#[test]
+fn a_state_of_version_1_keeps_its_diff_and_its_undo() {
+    use crate::support::{Folder, project};
+
+    let (root, saved) = (
+        Folder::new(&[("oven.py", "heat = 240\nfan = 1\ntimer = 5\n")]),
+        Folder::new(&[("hunkit.lock", "")]),
+    );
+    let stored = project("tests/data/state-version-1");
+    for blob in std::fs::read_dir(stored.join("blobs"))
+        .unwrap()
+        .map(Result::unwrap)
+    {
+        saved.write(
+            &format!("blobs/{}", blob.file_name().display()),
+            std::fs::read(blob.path()).unwrap(),
+        );
+    }
+    let state = std::fs::read_to_string(stored.join("state.json")).unwrap();
+    saved.write(
+        "state.json",
+        state.replace("ROOT", root.root.canonicalize().unwrap().to_str().unwrap()),
+    );
+    let files = hunkit::DiskTree::open(&root.root).unwrap();
+    let mut workspace =
+        hunkit::Workspace::with_state(files, hunkit::Options::default(), &saved.root).unwrap();
+    assert!(
+        workspace
+            .diff()
+            .unwrap()
+            .ends_with(b"-heat = 180\n+heat = 240\n fan = 1\n timer = 5\n")
+    );
+    workspace.undo().unwrap();
+    assert_eq!(root.read("oven.py"), "heat = 180\nfan = 1\ntimer = 5\n");
+}

@@ -28,7 +28,7 @@ pub(super) fn unreadable(error: io::Error) -> Trouble {
     Trouble(format!("cannot read the input: {error}"))
 }
 
-/// Returns as soon as the first line is whole, so that a program can send a record and wait for its report.
+/// Returns as soon as the first line is whole, so that a program can send a row and wait for its report.
 fn head(input: &mut Input) -> io::Result<Vec<u8>> {
     let (mut head, mut chunk) = (Vec::new(), vec![0; 64 << 10]);
     loop {
@@ -42,7 +42,7 @@ fn head(input: &mut Input) -> io::Result<Vec<u8>> {
     }
 }
 
-/// The records, a line each; or an agent's log as it is, with its kind. `field` is what `--field` names.
+/// The rows, a line each; or an agent's log as it is, with its kind. `field` is what `--field` names.
 pub(super) fn open(
     mut input: Input,
     field: Option<&str>,
@@ -92,7 +92,7 @@ fn may_be_alone(start: &[u8]) -> bool {
     serde_json::from_slice::<IgnoredAny>(start).map_or_else(|error| error.is_eof(), |_| true)
 }
 
-/// An object whose first value is a prediction, and not a record with an object in its first field.
+/// An object whose first value is a prediction, and not a row with an object in its first field.
 fn is_dict(start: &[u8], field: Option<&str>) -> bool {
     struct First<'f>(&'f mut Option<(String, BTreeMap<String, IgnoredAny>)>);
     impl<'j> de::Visitor<'j> for First<'_> {
@@ -102,11 +102,11 @@ fn is_dict(start: &[u8], field: Option<&str>) -> bool {
         }
         fn visit_map<M: MapAccess<'j>>(self, mut map: M) -> Result<(), M::Error> {
             let first = map.next_entry()?;
-            // A second value that is no object shows a record. One that is cut off shows nothing.
-            let is_record = map
+            // A second value that is no object shows a row. One that is cut off shows nothing.
+            let is_row = map
                 .next_entry::<IgnoredAny, &RawValue>()
                 .is_ok_and(|second| second.is_some_and(|(_, value)| !value.get().starts_with('{')));
-            *self.0 = first.filter(|_| !is_record);
+            *self.0 = first.filter(|_| !is_row);
             Ok(())
         }
     }
@@ -182,7 +182,7 @@ impl<'j> de::Visitor<'j> for Lines<'_> {
     type Value = ();
 
     fn expecting(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        out.write_str("a list or a dict of records")
+        out.write_str("a list or a dict of rows")
     }
 
     fn visit_seq<S: SeqAccess<'j>>(mut self, mut items: S) -> Result<(), S::Error> {

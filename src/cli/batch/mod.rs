@@ -27,7 +27,7 @@ const LINES_PER_WRITE: usize = 4096;
 
 #[derive(clap::Args)]
 pub(super) struct Args {
-    /// JSON Lines, or a JSON list or dict, perhaps gzipped; each record has `patch` or `messages` [default: standard input]
+    /// JSON Lines, or a JSON list or dict, perhaps gzipped; each row has `patch` or `messages` [default: standard input]
     input: Option<PathBuf>,
     /// The field that holds the patch, or a JSON pointer such as /choices/0/text [default: `patch`, or `model_patch`]
     #[arg(long, value_name = "NAME")]
@@ -35,19 +35,19 @@ pub(super) struct Args {
     /// Compare each patch with the reference patch in this field
     #[arg(long, value_name = "FIELD", conflicts_with = "session")]
     against: Option<String>,
-    /// Check records that have no `files` against this folder
+    /// Check rows that have no `files` against this folder
     #[arg(short = 'C', value_name = "DIR")]
     root: Option<PathBuf>,
     /// Read that folder's files from a git commit
     #[arg(long, value_name = "REV")]
     rev: Option<String>,
-    /// Check each record against its `repo` at its `base_commit`, found as DIR/owner/name or DIR/owner__name
+    /// Check each row against its `repo` at its `base_commit`, found as DIR/owner/name or DIR/owner__name
     #[arg(long, value_name = "DIR")]
     repos: Option<PathBuf>,
     /// The input is one session's log: judge each call against the result of those before it
     #[arg(long, conflicts_with = "repos", hide_short_help = true)]
     session: bool,
-    /// Copy this field of each record into its report
+    /// Copy this field of each row into its report
     #[arg(
         long,
         value_name = "FIELD",
@@ -182,7 +182,7 @@ pub(super) fn run(args: &Args) -> Exit {
         fields.find(|(index, _)| !summary.fields.contains(index) && !summary.is_empty())
     {
         return Err(Trouble(format!(
-            "no record has the field `{name}`, which `{flag}` names"
+            "no row has the field `{name}`, which `{flag}` names"
         )));
     }
     if let Some(warning) = summary.warning() {
@@ -224,7 +224,7 @@ impl Args {
                 "cannot keep `{key}`: the report has a field of that name"
             )));
         }
-        // Every report has its record's id.
+        // Every report has its row's id.
         let fields: std::collections::BTreeSet<_> = self
             .keep
             .iter()
@@ -272,7 +272,7 @@ fn in_rounds(
         .stack_size(crate::outline::ROOMY_STACK)
         .build();
     let pool = pool.map_err(Trouble::about("cannot start threads"))?;
-    let mut reader = Reader::new(lines, judge.longest_record());
+    let mut reader = Reader::new(lines, judge.longest_row());
     let (mut round, mut next) = (Round::default(), Round::default());
     reader.fill(&mut round)?;
     let (sender, outputs) = sync_channel::<Vec<Vec<u8>>>(2);
@@ -300,7 +300,7 @@ fn in_rounds(
         if !is_read {
             break;
         }
-        bar.set_message(plural(judging.summary.records, "record"));
+        bar.set_message(plural(judging.summary.rows, "row"));
         std::mem::swap(&mut round, &mut next);
     }
     drop(judging.writer);

@@ -35,7 +35,7 @@ impl Reader {
         }
     }
 
-    /// Returns as soon as there is one whole line, so that a program can send a record and wait for its report.
+    /// Returns as soon as there is one whole line, so that a program can send a row and wait for its report.
     pub fn fill(&mut self, round: &mut Round) -> Result<(), Trouble> {
         let mut length = self.unfinished.len();
         round

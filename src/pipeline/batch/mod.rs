@@ -1,7 +1,7 @@
-//! Judging the records of a data set or a log, a line at a time.
+//! Judging the rows of a data set or a log, a line at a time.
 
+mod fields;
 mod page;
-mod record;
 mod rewrite;
 mod session;
 mod summary;
@@ -19,7 +19,7 @@ use crate::reply;
 use crate::report::{Code, Diagnostic, Report};
 use crate::text::without_bom;
 use crate::tree::{Repositories, Tree};
-use record::{Record, Wanted, invalid};
+use fields::{Fields, Wanted, invalid};
 use serde::Serialize;
 use serde_json::Value;
 use serde_json::value::RawValue;
@@ -78,7 +78,7 @@ pub(crate) struct Judge<'j> {
     /// The same, for the reference patch.
     pub against: Option<&'j str>,
     pub keep: &'j [String],
-    /// Where the repositories that records name are.
+    /// Where the repositories that rows name are.
     pub repositories: Option<(&'j Repositories, &'j Path)>,
     pub emit: Option<Emit>,
     pub select: Option<Select>,
@@ -99,7 +99,7 @@ pub(crate) struct Results {
     pub patch_id: Option<PatchId>,
 }
 
-/// The id of the call that a record is, if it holds an edit. `Some(None)` if that has no id.
+/// The id of the call that a row is, if it holds an edit. `Some(None)` if that has no id.
 fn own_call(line: &[u8], settings: &reply::Settings<'_>) -> Option<Option<Value>> {
     let patch = reply::read(line, settings);
     let id = patch
@@ -121,7 +121,7 @@ fn reference(line: &[u8], field: &str) -> Usable<String> {
         Some(Value::String(text)) => Ok(text),
         Some(Value::Null) | None => Err(Diagnostic::new(
             Code::NoPatch,
-            format!("the record has no reference patch in `{field}`"),
+            format!("the row has no reference patch in `{field}`"),
         )
         .help("name the field that holds it with `--against`")
         .into()),
@@ -130,12 +130,12 @@ fn reference(line: &[u8], field: &str) -> Usable<String> {
 }
 
 impl Judge<'_> {
-    pub fn longest_record(&self) -> usize {
+    pub fn longest_row(&self) -> usize {
         let limits = self.settings.planning.limits;
         limits.patch_bytes + limits.file_bytes
     }
 
-    /// `root` serves a record that brings no files.
+    /// `root` serves a row that brings no files.
     pub fn line(&self, number: usize, line: &[u8], root: Option<&dyn Tree>, results: &mut Results) {
         let line = without_bom(line);
         if line.trim_ascii().is_empty() {
@@ -147,30 +147,30 @@ impl Judge<'_> {
             .ok()
             .and_then(Option::as_deref)
             .unwrap_or(line);
-        let mut record = match self.read(line) {
-            Ok(record) => record,
+        let mut fields = match self.read(line) {
+            Ok(fields) => fields,
             Err(problem) => {
                 return self.write(
                     number,
                     line,
                     b"",
-                    &mut Record::default(),
+                    &mut Fields::default(),
                     Err(problem),
                     results,
                 );
             }
         };
-        self.note_fields(line, &record, &mut results.summary.fields);
-        let Some(reply) = self.reply(line, &mut record) else {
+        self.note_fields(line, &fields, &mut results.summary.fields);
+        let Some(reply) = self.reply(line, &mut fields) else {
             return results.output.extend(self.skipped(number).output);
         };
         let text = reply.as_ref().map_or(&b""[..], String::as_bytes);
         let problem = joined.as_ref().err().or(reply.as_ref().err());
         let judged = problem.map_or_else(
-            || self.judge(text, line, &record, root),
+            || self.judge(text, line, &fields, root),
             |problem| Err(problem.clone()),
         );
-        self.write(number, line, text, &mut record, judged, results);
+        self.write(number, line, text, &mut fields, judged, results);
     }
 
     /// The fields that flags name, each with its flag.
@@ -183,15 +183,15 @@ impl Judge<'_> {
         field.into_iter().chain(against).chain(kept)
     }
 
-    /// Adds to `seen` the places among those of the fields that this record has.
-    fn note_fields(&self, line: &[u8], record: &Record<'_>, seen: &mut BTreeSet<usize>) {
+    /// Adds to `seen` the places among those of the fields that this row has.
+    fn note_fields(&self, line: &[u8], fields: &Fields<'_>, seen: &mut BTreeSet<usize>) {
         for (index, (flag, name)) in self.named_fields().enumerate() {
             let has_field = || match flag {
-                "--field" => record.patch.is_some(),
-                "--keep" => record.kept.contains_key(name),
+                "--field" => fields.patch.is_some(),
+                "--keep" => fields.kept.contains_key(name),
                 _ => Wanted::only(name)
                     .read(line)
-                    .is_ok_and(|record| record.patch.is_some()),
+                    .is_ok_and(|fields| fields.patch.is_some()),
             };
             if !seen.contains(&index) && has_field() {
                 seen.insert(index);
@@ -215,13 +215,13 @@ impl Judge<'_> {
         number: usize,
         line: &[u8],
         reply: &[u8],
-        record: &mut Record<'_>,
+        fields: &mut Fields<'_>,
         judged: Usable<Row>,
         results: &mut Results,
     ) {
         let is_usable = judged.is_ok();
         let row = judged.unwrap_or_else(|problem| Row::of_failure(*problem));
-        let id = record.call_id.as_deref().or(record.id);
+        let id = fields.call_id.as_deref().or(fields.id);
         results.summary.add(number, &row, is_usable);
         if self.keeps_samples {
             results
@@ -248,7 +248,7 @@ impl Judge<'_> {
                 let kept = self
                     .keep
                     .iter()
-                    .map(|key| (&key[..], record.kept.remove(key)))
+                    .map(|key| (&key[..], fields.kept.remove(key)))
                     .collect();
                 let verdict = Verdict {
                     line: number,
@@ -268,9 +268,9 @@ impl Judge<'_> {
         results.patch_id = patch_id.filter(|_| results.output.len() > written);
     }
 
-    fn read<'a>(&self, line: &'a [u8]) -> Usable<Record<'a>> {
-        if line.len() > self.longest_record() {
-            let why = "the record is longer than the limits on a patch and a file together";
+    fn read<'a>(&self, line: &'a [u8]) -> Usable<Fields<'a>> {
+        if line.len() > self.longest_row() {
+            let why = "the row is longer than the limits on a patch and a file together";
             return Err(Diagnostic::new(Code::LimitExceeded, why).into());
         }
         Wanted {
@@ -281,10 +281,10 @@ impl Judge<'_> {
         .read(line)
     }
 
-    /// The text to judge. A record with no patch field may itself be a call or a conversation.
+    /// The text to judge. A row with no patch field may itself be a call or a conversation.
     /// `None` for an entry of a log that edits nothing.
-    fn reply(&self, line: &[u8], record: &mut Record<'_>) -> Option<Usable<String>> {
-        match record.patch.take() {
+    fn reply(&self, line: &[u8], fields: &mut Fields<'_>) -> Option<Usable<String>> {
+        match fields.patch.take() {
             Some(Value::String(text)) => return Some(Ok(text)),
             Some(Value::Null) => return Some(Ok(String::new())),
             Some(other) => return Some(Ok(other.to_string())),
@@ -292,19 +292,16 @@ impl Judge<'_> {
         }
         let whole = || Some(Ok(String::from_utf8_lossy(line).into_owned()));
         if self.field.is_none() {
-            if record.is_conversation {
+            if fields.is_conversation {
                 return whole();
             } else if let Some(id) = own_call(line, &self.settings.reading) {
-                record.call_id = id.and_then(|id| serde_json::value::to_raw_value(&id).ok());
+                fields.call_id = id.and_then(|id| serde_json::value::to_raw_value(&id).ok());
                 return whole();
-            } else if record.is_log_entry {
+            } else if fields.is_log_entry {
                 return None;
             }
         }
-        let why = format!(
-            "the record has no field `{}`",
-            self.field.unwrap_or("patch")
-        );
+        let why = format!("the row has no field `{}`", self.field.unwrap_or("patch"));
         Some(Err(Diagnostic::new(Code::NoPatch, why)
             .help("name the field with `--field`")
             .into()))
@@ -322,14 +319,14 @@ impl Judge<'_> {
             .map_err(|error| invalid("bad `constraints`", error))
     }
 
-    /// The files that the record brings or names.
-    fn own_tree(&self, record: &Record<'_>, has_root: bool) -> Usable<Option<Box<dyn Tree>>> {
-        if let Some(files) = &record.files {
+    /// The files that the row brings or names.
+    fn own_tree(&self, fields: &Fields<'_>, has_root: bool) -> Usable<Option<Box<dyn Tree>>> {
+        if let Some(files) = &fields.files {
             return Ok(Some(Box::new(files.tree("files")?)));
         }
         let Some((repositories, folder)) = self
             .repositories
-            .filter(|_| record.repo.is_some() || !has_root)
+            .filter(|_| fields.repo.is_some() || !has_root)
         else {
             return Ok(None);
         };
@@ -339,8 +336,8 @@ impl Judge<'_> {
         };
         let tree = repositories.named(
             folder,
-            &text("repo", record.repo)?,
-            &text("base_commit", record.base_commit)?,
+            &text("repo", fields.repo)?,
+            &text("base_commit", fields.base_commit)?,
         );
         Ok(Some(Box::new(tree.map_err(|error| {
             Diagnostic::new(Code::IoError, error.to_string())
@@ -351,11 +348,11 @@ impl Judge<'_> {
         &self,
         reply: &[u8],
         line: &[u8],
-        record: &Record<'_>,
+        fields: &Fields<'_>,
         root: Option<&dyn Tree>,
     ) -> Usable<Row> {
-        let policy = self.policy_with(record.constraints)?;
-        let base = record
+        let policy = self.policy_with(fields.constraints)?;
+        let base = fields
             .base_files
             .as_ref()
             .map(|files| files.tree("base_files"))
@@ -365,7 +362,7 @@ impl Judge<'_> {
             ..self.settings
         };
         settings.planning.base = base.as_ref().map(|base| base as _);
-        let own_tree = self.own_tree(record, root.is_some())?;
+        let own_tree = self.own_tree(fields, root.is_some())?;
         let tree = own_tree.as_deref().or(root);
         let patch = super::input::read(reply, &settings);
         let reference = self

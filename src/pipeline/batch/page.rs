@@ -59,7 +59,7 @@ fn sample(
 impl Summary {
     /// The shares, the codes, and the sample rows.
     pub fn page(&self) -> String {
-        let mut page = format!("{HEAD}<h1>{}</h1>\n", plural(self.records, "record"));
+        let mut page = format!("{HEAD}<h1>{}</h1>\n", plural(self.rows, "row"));
         page.extend(
             self.warning()
                 .map(|warning| format!("<p>{}</p>\n", escaped(&warning))),
@@ -82,7 +82,7 @@ impl Summary {
                 bar(
                     &format!("<a href=\"#{code}\"><code>{code}</code></a>"),
                     *count,
-                    self.records,
+                    self.rows,
                 )
             }));
             page += "</table>\n";

@@ -1,6 +1,6 @@
 //! Judges each call of a log.
 
-use super::record::Record;
+use super::fields::Fields;
 use super::{Judge, Results};
 use crate::logs::{Seen, Source};
 use crate::pipeline::{input, row};
@@ -30,9 +30,9 @@ pub(crate) fn judge_log(
                         patch,
                         files,
                     }: Seen<'_>| {
-        let mut record = Record {
+        let mut fields = Fields {
             call_id: serde_json::value::to_raw_value(id).ok(),
-            ..Record::default()
+            ..Fields::default()
         };
         let judged = row::judge(
             patch,
@@ -46,7 +46,7 @@ pub(crate) fn judge_log(
             entry,
             line,
             patch.source(),
-            &mut record,
+            &mut fields,
             Ok(judged),
             by_entry.borrow_mut().entry(entry).or_default(),
         );

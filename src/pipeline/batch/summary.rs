@@ -33,12 +33,12 @@ pub struct Summary {
     /// By the name of a code. The rows that pass are under `None`.
     pub(super) samples: BTreeMap<Option<&'static str>, Vec<Sample>>,
     /// Those that were judged.
-    pub records: usize,
+    pub rows: usize,
     /// Those that could not be, and are in no share.
     unusable: usize,
     /// The number and fault of the first of them.
     first_unusable: Option<(usize, String)>,
-    /// Which of the fields that flags name some record has, by their place among those.
+    /// Which of the fields that flags name some row has, by their place among those.
     pub fields: std::collections::BTreeSet<usize>,
     valid: usize,
     with_files: usize,
@@ -49,7 +49,7 @@ pub struct Summary {
     compared: (usize, f64),
     /// How many references applied, and how many patches gave the same result.
     same: (usize, usize),
-    /// For each code, how many records have it.
+    /// For each code, how many rows have it.
     codes: [usize; Code::ALL.len()],
 }
 
@@ -57,7 +57,7 @@ impl Default for Summary {
     fn default() -> Self {
         Self {
             samples: BTreeMap::new(),
-            records: 0,
+            rows: 0,
             unusable: 0,
             first_unusable: None,
             fields: Default::default(),
@@ -97,7 +97,7 @@ impl Summary {
                 self.same.1 + usize::from(same_result == Some(true)),
             );
         }
-        self.records += 1;
+        self.rows += 1;
         self.valid += usize::from(is_valid);
         self.with_files += usize::from(applies.is_some());
         self.applying += usize::from(applies == Some(true));
@@ -159,18 +159,18 @@ impl Summary {
 
     /// Whether there was no row.
     pub fn is_empty(&self) -> bool {
-        self.records + self.unusable == 0
+        self.rows + self.unusable == 0
     }
 
     /// What someone who does not read every report must still be told.
     pub fn warning(&self) -> Option<String> {
         if self.is_empty() {
-            return Some("the input holds no record".into());
+            return Some("the input holds no row".into());
         }
         let (line, why) = self.first_unusable.as_ref()?;
-        let records = crate::text::plural(self.records + self.unusable, "record");
+        let rows = crate::text::plural(self.rows + self.unusable, "row");
         Some(format!(
-            "{} of {records} could not be used; line {line}: {why}",
+            "{} of {rows} could not be used; line {line}: {why}",
             self.unusable
         ))
     }
@@ -178,10 +178,10 @@ impl Summary {
     /// Each share's name, count and total.
     pub(super) fn shares(&self) -> impl Iterator<Item = (&'static str, usize, usize)> {
         let shares = [
-            ("valid", self.valid, self.records),
+            ("valid", self.valid, self.rows),
             ("apply", self.applying, self.with_files),
-            ("pass the limits", self.within_limits, self.records),
-            ("ok", self.ok, self.records),
+            ("pass the limits", self.within_limits, self.rows),
+            ("ok", self.ok, self.rows),
         ];
         shares.into_iter().chain((self.compared.0 > 0).then_some((
             "same result",
@@ -213,7 +213,7 @@ impl Summary {
         }
         self.unusable += other.unusable;
         self.first_unusable = self.first_unusable.take().or(other.first_unusable);
-        self.records += other.records;
+        self.rows += other.rows;
         self.fields.extend(other.fields);
         self.valid += other.valid;
         self.with_files += other.with_files;
@@ -234,7 +234,7 @@ impl Summary {
 
 impl fmt::Display for Summary {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        writeln!(out, "{}", crate::text::plural(self.records, "record"))?;
+        writeln!(out, "{}", crate::text::plural(self.rows, "row"))?;
         if self.unusable > 0 {
             writeln!(out, "  and {} that could not be judged", self.unusable)?;
         }

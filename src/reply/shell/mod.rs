@@ -421,32 +421,6 @@ impl Shell {
         true
     }
 
-    /// A program such as `timeout`, `ssh` or `eval` may apply a patch that it is given, or run an applier that it names.
-    fn unknown_command(&mut self, name: &[u8], arguments: &[Word], call: &Given<'_>) {
-        let has = |word: &[u8]| arguments.iter().any(|argument| argument.text == word);
-        let input = call.input.as_ref().map(|data| data.text.bytes(call.script));
-        let mut texts = input
-            .into_iter()
-            .chain(arguments.iter().map(|word| &word.text[..]));
-        let runs_git = (name == b"git"
-            && arguments
-                .first()
-                .is_some_and(|first| first.text.starts_with(b"-")))
-            || has(b"git");
-        let names_applier = has(b"apply_patch")
-            || (runs_git && (has(b"apply") || has(b"am")))
-            || (has(b"patch") && (has(b"-p1") || has(b"-p0")));
-        if texts.any(looks::holds_patch) || (names_applier && !self.is_prose) {
-            let why = format!(
-                "`{}` may apply a patch, and hunkit does not follow that command",
-                shown(name)
-            );
-            self.found(ignored(why).help(
-                "give the patch straight to `apply_patch` or `git apply`, with literal arguments",
-            ));
-        }
-    }
-
     fn change_folder(&mut self, name: &[u8], arguments: &[Word], is_certain: bool) {
         let arguments: Vec<_> = arguments
             .iter()

@@ -1,10 +1,10 @@
 //! Finds what killed writes left, in the root and in the roots above and below it.
 
-use super::record::{self, Found, UNRECORDED};
+use super::journal::{self, Found, WITHOUT_JOURNAL};
 use super::recover::{Occasion, recover};
 use super::{DiskTree, os_path};
 use crate::report::{Code, Diagnostic};
-use crate::text::path::{self, RECORD_NAME, TEMPORARY_PREFIX};
+use crate::text::path::{self, JOURNAL_NAME, TEMPORARY_PREFIX};
 use crate::text::{plural, shown};
 use foldhash::HashSet;
 use std::path::{Path, PathBuf};
@@ -12,7 +12,7 @@ use std::path::{Path, PathBuf};
 /// Recovers every write whose root is `tree` or lies in it, and removes what killed writes of one file left.
 /// The caller must hold the lock.
 pub(crate) fn recover_within(tree: &DiskTree) -> Vec<Diagnostic> {
-    let prefix = format!("{TEMPORARY_PREFIX}{UNRECORDED}");
+    let prefix = format!("{TEMPORARY_PREFIX}{WITHOUT_JOURNAL}");
     let (mut notes, mut removed, mut folders) = (Vec::new(), 0, vec![Vec::new()]);
     while let Some(folder) = folders.pop() {
         let Ok(inner) = tree.within(&folder) else {
@@ -55,24 +55,24 @@ impl DiskTree {
         })
     }
 
-    /// The roots above this one whose records name files in it.
+    /// The roots above this one whose journals name files in it.
     pub(crate) fn interrupted_above(&self) -> Vec<DiskTree> {
         let root = self
             .root
             .canonicalize()
             .unwrap_or_else(|_| self.root.clone());
-        let with_record = root
+        let with_journal = root
             .ancestors()
             .skip(1)
-            .filter(|folder| folder.join(RECORD_NAME).exists());
-        let names_ours = |outer: &DiskTree| match record::find(outer) {
-            Ok(Found::Record(record, _)) => record
+            .filter(|folder| folder.join(JOURNAL_NAME).exists());
+        let names_ours = |outer: &DiskTree| match journal::find(outer) {
+            Ok(Found::Journal(journal, _)) => journal
                 .steps
                 .iter()
                 .any(|step| outer.root.join(os_path(&step.path)).starts_with(&root)),
             _ => false,
         };
-        with_record
+        with_journal
             .filter_map(|folder| DiskTree::open(folder).ok())
             .filter(names_ours)
             .collect()
@@ -80,20 +80,20 @@ impl DiskTree {
 
     /// A writer that is alive holds the lock, and will leave the tree whole.
     fn is_torn(&self) -> bool {
-        matches!(record::find(self), Ok(Found::Record(_, phase)) if phase.is_torn())
+        matches!(journal::find(self), Ok(Found::Journal(_, phase)) if phase.is_torn())
             && !self.has_writer()
     }
 
     /// The root of a killed write that may have left some of `paths` old and others new.
     pub(super) fn torn_root(&self, paths: &mut dyn Iterator<Item = &[u8]>) -> Option<PathBuf> {
         let folders: HashSet<&[u8]> = paths.flat_map(path::ancestors).chain([&b""[..]]).collect();
-        let has_record = |folder: &&[u8]| {
+        let has_journal = |folder: &&[u8]| {
             self.dir
-                .exists(os_path(&path::join(folder, RECORD_NAME.as_bytes())))
+                .exists(os_path(&path::join(folder, JOURNAL_NAME.as_bytes())))
         };
         let below = folders
             .into_iter()
-            .filter(has_record)
+            .filter(has_journal)
             .filter_map(|folder| self.within(folder).ok());
         below
             .chain(self.interrupted_above())

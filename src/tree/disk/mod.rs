@@ -2,10 +2,10 @@
 
 #[cfg(unix)]
 mod attributes;
+mod journal;
 mod leftovers;
 mod lock;
 mod reach;
-mod record;
 mod recover;
 mod steps;
 mod sys;
@@ -13,10 +13,10 @@ mod sys;
 mod tests;
 mod write;
 
+#[cfg(feature = "cli")]
+pub(crate) use journal::WITHOUT_JOURNAL;
 pub(crate) use leftovers::{recover_within, torn};
 pub(crate) use lock::Held;
-#[cfg(feature = "cli")]
-pub(crate) use record::UNRECORDED;
 pub(crate) use recover::{Occasion, recover};
 pub(crate) use write::{Manner, replace};
 

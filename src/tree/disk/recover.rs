@@ -3,11 +3,11 @@
 //! Which steps were taken is read from the disk, so recovery can itself be stopped anywhere and begun again. It goes
 //! back to the old tree, unless someone has changed a new file since and the write can still be finished.
 
-use super::record::{self, Action, Fingerprint, Found, Marker, Phase};
+use super::journal::{self, Action, Fingerprint, Found, Marker, Phase};
 use super::write::{Hook, Transaction};
 use super::{DiskTree, Written, os_path, sys};
 use crate::report::{Code, Diagnostic};
-use crate::text::path::{self, RECORD_NAME, TEMPORARY_PREFIX};
+use crate::text::path::{self, JOURNAL_NAME, TEMPORARY_PREFIX};
 use crate::text::{limits::CEILING, plural, shown};
 use crate::tree::{Kind, Tree};
 use std::io;
@@ -34,28 +34,28 @@ pub(super) fn recover_with(
         Diagnostic::new(Code::IoError, why).help("remove the cause, and run `hunkit recover`")
     };
     let recovered = |what: String| Diagnostic::new(Code::Recovered, what);
-    let (record, phase) = match record::find(tree)? {
+    let (journal, phase) = match journal::find(tree)? {
         Found::Nothing => return Ok(Vec::new()),
         Found::Beginning => {
-            record::remove(tree).map_err(failed)?;
+            journal::remove(tree).map_err(failed)?;
             return Ok(vec![recovered(
                 "an interrupted write had changed nothing yet".into(),
             )]);
         }
-        Found::Record(record, phase) => (record, phase),
+        Found::Journal(journal, phase) => (journal, phase),
     };
-    if occasion == Occasion::BeforeWrite && !record.is_at_home(tree) {
-        let why = "the record of an interrupted write is here, but nothing shows that it was made in this tree";
+    if occasion == Occasion::BeforeWrite && !journal.is_at_home(tree) {
+        let why = "the journal of an interrupted write is here, but nothing shows that it was made in this tree";
         let help = "if it was, run `hunkit recover`; if it came with a clone or a copy, delete it";
         return Err(Diagnostic::new(Code::InterruptedWrite, why)
-            .in_file(RECORD_NAME.as_bytes())
+            .in_file(JOURNAL_NAME.as_bytes())
             .help(help)
             .into());
     }
     let marker = Some(Marker::reopen(tree).map_err(failed)?);
     let mut transaction = Transaction {
         tree,
-        record,
+        journal,
         phase,
         marker,
         hook,
@@ -67,7 +67,7 @@ pub(super) fn recover_with(
         return Err(Diagnostic::new(Code::InterruptedWrite, why).into());
     }
     let left = transaction.settle().map_err(failed)?;
-    let steps = transaction.record.steps.iter();
+    let steps = transaction.journal.steps.iter();
     let files =
         steps.filter(|step| !matches!(step.action, Action::MakeFolder | Action::RemoveFolder));
     let outcome = match transaction.phase {
@@ -97,11 +97,11 @@ impl Transaction<'_> {
     /// Returns a note on each file that had to be left as it is.
     fn settle(&mut self) -> io::Result<Vec<String>> {
         if self.phase == Phase::Swapping && self.is_better_finished()? {
-            for index in 0..self.record.steps.len() {
-                let path = &self.record.steps[index].path;
+            for index in 0..self.journal.steps.len() {
+                let path = &self.journal.steps[index].path;
                 if !self.is_taken(index)? && self.tree.reach().allows(path)? {
                     // A step that stopped half way has left a spare.
-                    sys::remove_if_there(&self.tree.dir, &self.record.spare(index))?;
+                    sys::remove_if_there(&self.tree.dir, &self.journal.spare(index))?;
                     self.take(index)?;
                 }
             }
@@ -118,7 +118,7 @@ impl Transaction<'_> {
         if !self.phase.is_torn() {
             return Ok(lost);
         }
-        for (index, step) in self.record.steps.iter().enumerate() {
+        for (index, step) in self.journal.steps.iter().enumerate() {
             let (is_new, had_content) = match step.action {
                 Action::Replace { old, new } => (self.holds(&step.path, new)?, old != new),
                 Action::Create { new } => (self.holds(&step.path, new)?, false),
@@ -142,7 +142,7 @@ impl Transaction<'_> {
 
     /// Whether a step's path is as it was before the write, as after `git reset --hard`.
     fn is_as_before(&self, index: usize) -> io::Result<bool> {
-        let step = &self.record.steps[index];
+        let step = &self.journal.steps[index];
         match step.action {
             Action::Replace { old, new } => Ok(old != new && self.holds(&step.path, old)?),
             Action::Remove { old } => self.holds(&step.path, old),
@@ -151,7 +151,7 @@ impl Transaction<'_> {
         }
     }
 
-    /// What is at a path. Behind a link there is nothing, so no record can lead through one.
+    /// What is at a path. Behind a link there is nothing, so no journal can lead through one.
     fn kind(&self, path: &[u8]) -> io::Result<Kind> {
         if self.tree.reach().allows(path)? {
             self.tree.kind(path)
@@ -176,8 +176,8 @@ impl Transaction<'_> {
 
     /// Where the old file of a step that was taken waits.
     fn backup(&self, index: usize) -> io::Result<Option<Vec<u8>>> {
-        let (temporary, spare) = (self.record.temporary(index), self.record.spare(index));
-        Ok(match self.record.steps[index].action {
+        let (temporary, spare) = (self.journal.temporary(index), self.journal.spare(index));
+        Ok(match self.journal.steps[index].action {
             Action::Remove { .. } => self.exists(&temporary)?.then_some(temporary),
             Action::Replace { .. } if !self.exists(&temporary)? => {
                 self.exists(&spare)?.then_some(spare)
@@ -190,10 +190,10 @@ impl Transaction<'_> {
     }
 
     fn is_taken(&self, index: usize) -> io::Result<bool> {
-        let step = &self.record.steps[index];
+        let step = &self.journal.steps[index];
         Ok(match step.action {
             Action::Remove { .. } | Action::Replace { .. } => self.backup(index)?.is_some(),
-            Action::Create { .. } => !self.exists(&self.record.temporary(index))?,
+            Action::Create { .. } => !self.exists(&self.journal.temporary(index))?,
             Action::MakeFolder => self.kind(&step.path)? == Kind::Folder,
             Action::RemoveFolder => self.kind(&step.path)? != Kind::Folder,
         })
@@ -202,8 +202,8 @@ impl Transaction<'_> {
     /// Whether someone has changed a file that was written, and none that was still to be.
     fn is_better_finished(&self) -> io::Result<bool> {
         let mut is_built_on = false;
-        for (index, step) in self.record.steps.iter().enumerate() {
-            let (path, temporary) = (&step.path[..], self.record.temporary(index));
+        for (index, step) in self.journal.steps.iter().enumerate() {
+            let (path, temporary) = (&step.path[..], self.journal.temporary(index));
             let can_be_taken = match (step.action, self.is_taken(index)?) {
                 // Whoever put it back does not want the write.
                 (_, true) if self.is_as_before(index)? => false,
@@ -237,7 +237,7 @@ impl Transaction<'_> {
         if self.phase.is_torn() {
             // A full disk may refuse the marks, and must not stand in the way of going back.
             let _ = self.enter(Phase::Undoing);
-            for index in (0..self.record.steps.len()).rev() {
+            for index in (0..self.journal.steps.len()).rev() {
                 if self.is_taken(index)? && !self.is_as_before(index)? && !self.take_back(index)? {
                     notes.push(self.leave(index)?);
                 }
@@ -250,7 +250,7 @@ impl Transaction<'_> {
     /// Returns false, and does nothing, if that would overwrite what someone has put there since.
     fn take_back(&mut self, index: usize) -> io::Result<bool> {
         (self.hook)()?;
-        let (dir, step) = (&self.tree.dir, &self.record.steps[index]);
+        let (dir, step) = (&self.tree.dir, &self.journal.steps[index]);
         let (path, backup) = (&step.path[..], self.backup(index)?.unwrap_or_default());
         let is_free = self.tree.reach().allows(path)? && !self.exists(path)?;
         match step.action {
@@ -259,7 +259,7 @@ impl Transaction<'_> {
                 sys::rename(dir, &backup, path)?
             }
             Action::Create { new } if self.holds(path, new)? => {
-                sys::rename(dir, path, &self.record.temporary(index))?
+                sys::rename(dir, path, &self.journal.temporary(index))?
             }
             Action::Create { .. } => return Ok(!self.exists(path)?),
             Action::Remove { .. } | Action::Replace { .. } => return Ok(false),
@@ -277,7 +277,7 @@ impl Transaction<'_> {
     fn leave(&mut self, index: usize) -> io::Result<String> {
         let mut note = format!(
             "`{}` has been changed since, and was left as it is",
-            shown(&self.record.steps[index].path)
+            shown(&self.journal.steps[index].path)
         );
         if let Some(backup) = self.backup(index)? {
             let (folder, name) = path::split(&backup);

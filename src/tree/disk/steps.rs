@@ -1,6 +1,6 @@
 //! Works out the steps that turn the old tree into the new one, and checks that the old one is still there.
 
-use super::record::{Action, Fingerprint, Step};
+use super::journal::{Action, Fingerprint, Step};
 use super::{DiskTree, Written, failed};
 use crate::text::path;
 use crate::tree::{File, Kind, Replacement, Tree, changed_since_read};

@@ -6,7 +6,7 @@ use super::write::replace_with;
 use super::{DiskTree, Manner};
 use crate::patch::Mode;
 use crate::report::Code;
-use crate::text::path::RECORD_NAME;
+use crate::text::path::JOURNAL_NAME;
 use crate::tree::{File, Replacement, Tree};
 use std::collections::BTreeMap;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
@@ -209,7 +209,7 @@ fn a_failure_at_any_step_leaves_the_old_tree_or_reports_success() {
 }
 
 #[test]
-fn a_killed_write_of_one_file_has_no_record_and_is_swept_up() {
+fn a_killed_write_of_one_file_has_no_journal_and_is_swept_up() {
     let (old, new) = (&OLD[1..2], &NEW[1..2]);
     let wholes = [Scene::new(old).snapshot(), Scene::new(new).snapshot()];
     for step in 0..4 {
@@ -330,12 +330,12 @@ fn without_its_temporary_files_recovery_names_what_stays_changed() {
 }
 
 #[test]
-fn a_record_that_was_copied_is_not_acted_on_unasked() {
+fn a_journal_that_was_copied_is_not_acted_on_unasked() {
     let (scene, other) = (
         Scene::killed_when(|scene| scene.read("edited") == "new"),
         Scene::new(NEW),
     );
-    other.put(RECORD_NAME, &scene.read(RECORD_NAME));
+    other.put(JOURNAL_NAME, &scene.read(JOURNAL_NAME));
     let before = other.snapshot();
     assert_eq!(
         super::recover(&other.tree, BeforeWrite).unwrap_err().code,
@@ -380,7 +380,7 @@ fn planted(id: &str, path: &str, depth: usize, action: &str) -> String {
 }
 
 #[test]
-fn a_planted_record_reaches_neither_outside_nor_into_git() {
+fn a_planted_journal_reaches_neither_outside_nor_into_git() {
     let files = [
         (".git/hooks/keep", "", Mode::File),
         (".hunkit-tmp-1-0", "payload", Mode::Executable),
@@ -396,24 +396,24 @@ fn a_planted_record_reaches_neither_outside_nor_into_git() {
         restore("1", "a").replace(":1,", ":3,"),
         "not JSON\n".into(),
     ];
-    for record in refused {
+    for journal in refused {
         let scene = Scene::new(&files);
-        scene.put(RECORD_NAME, &record);
+        scene.put(JOURNAL_NAME, &journal);
         let before = scene.snapshot();
         assert_eq!(
             super::recover(&scene.tree, Asked).unwrap_err().code,
             Code::IoError,
-            "{record}"
+            "{journal}"
         );
         assert_eq!(scene.snapshot(), before);
     }
     let scene = Scene::new(&files);
-    scene.put(RECORD_NAME, &restore("1", "meta/hooks/pre-commit"));
+    scene.put(JOURNAL_NAME, &restore("1", "meta/hooks/pre-commit"));
     scene.recover();
     assert_eq!(scene.tree.list(b".git/hooks").unwrap(), [b"keep"]);
 
     let scene = Scene::new(&files);
-    scene.put(RECORD_NAME, &restore("1", "restored"));
+    scene.put(JOURNAL_NAME, &restore("1", "restored"));
     scene.recover();
     assert_eq!(scene.read("restored"), "payload");
 }

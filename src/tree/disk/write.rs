@@ -1,13 +1,13 @@
 //! Writes a plan to disk, all of it or none.
 //!
-//! The steps are worked out and recorded, every new file is staged under a temporary name, and the old files are
+//! The steps are worked out and put in a journal, every new file is staged under a temporary name, and the old files are
 //! checked to be as they were read. Only then is anything renamed. Old files are kept until the last step has
 //! succeeded. A failure is undone by the same code as a kill.
 
-use super::record::{self, Action, Fingerprint, Marker, Phase, Record};
+use super::journal::{self, Action, Fingerprint, Journal, Marker, Phase};
 use super::{DiskTree, Written, failed, os_path, steps, sys};
 use crate::patch::Mode;
-use crate::text::path::{self, RECORD_NAME};
+use crate::text::path::{self, JOURNAL_NAME};
 use crate::tree::{File, Kind, Replacement, Tree};
 use foldhash::HashSet;
 use std::io;
@@ -24,7 +24,7 @@ pub(super) type Hook<'h> = &'h mut dyn FnMut() -> io::Result<()>;
 /// A write that is under way, or was.
 pub(super) struct Transaction<'t> {
     pub tree: &'t DiskTree,
-    pub record: Record,
+    pub journal: Journal,
     pub phase: Phase,
     pub marker: Option<Marker>,
     pub hook: Hook<'t>,
@@ -59,7 +59,7 @@ pub(super) fn replace_with(
         .unzip();
     let mut transaction = Transaction {
         tree,
-        record: Record::new(steps, manner.prunes_folders, is_one_file),
+        journal: Journal::new(steps, manner.prunes_folders, is_one_file),
         phase: Phase::Staging,
         marker: None,
         hook,
@@ -94,7 +94,7 @@ pub(super) fn replace_with(
 
 impl Transaction<'_> {
     fn begin(&mut self, syncs: bool) -> Written<()> {
-        let failed = failed(RECORD_NAME.as_bytes());
+        let failed = failed(JOURNAL_NAME.as_bytes());
         (self.hook)().map_err(&failed)?;
         let marker = match Marker::create(self.tree, syncs) {
             Ok(marker) => self.marker.insert(marker),
@@ -103,7 +103,7 @@ impl Transaction<'_> {
             Err(error) => return Err(failed(error)),
         };
         (self.hook)()
-            .and_then(|()| marker.begin(self.tree, &mut self.record))
+            .and_then(|()| marker.begin(self.tree, &mut self.journal))
             .map_err(failed)
     }
 
@@ -125,7 +125,7 @@ impl Transaction<'_> {
         for (index, file) in files.iter().enumerate() {
             if let Some(file) = file {
                 let staged = self.stage(index, file, syncs);
-                staged.map_err(failed(&self.record.steps[index].path))?;
+                staged.map_err(failed(&self.journal.steps[index].path))?;
             }
         }
         self.pass_on(Phase::Swapping, syncs, |tree| {
@@ -133,7 +133,7 @@ impl Transaction<'_> {
         })?;
         for index in 0..files.len() {
             let taken = self.take(index);
-            taken.map_err(failed(&self.record.steps[index].path))?;
+            taken.map_err(failed(&self.journal.steps[index].path))?;
         }
         self.pass_on(Phase::Finished, syncs, |_| Ok(()))
     }
@@ -145,7 +145,7 @@ impl Transaction<'_> {
         syncs: bool,
         check: impl Fn(&DiskTree) -> Written<()>,
     ) -> Written<()> {
-        let failed = failed(RECORD_NAME.as_bytes());
+        let failed = failed(JOURNAL_NAME.as_bytes());
         if syncs {
             self.sync_folders().map_err(&failed)?;
         }
@@ -155,7 +155,7 @@ impl Transaction<'_> {
 
     pub fn sync_folders(&mut self) -> io::Result<()> {
         let above = self
-            .record
+            .journal
             .steps
             .iter()
             .flat_map(|step| path::ancestors(&step.path));
@@ -167,7 +167,7 @@ impl Transaction<'_> {
     }
 
     fn stage(&mut self, index: usize, file: &File, syncs: bool) -> io::Result<()> {
-        let (dir, temporary) = (&self.tree.dir, self.record.temporary(index));
+        let (dir, temporary) = (&self.tree.dir, self.journal.temporary(index));
         (self.hook)()?;
         if file.mode == Mode::Symlink {
             return sys::link(dir, &file.content, &temporary);
@@ -178,8 +178,8 @@ impl Transaction<'_> {
     }
 
     pub fn take(&mut self, index: usize) -> io::Result<()> {
-        let (dir, temporary) = (&self.tree.dir, self.record.temporary(index));
-        let step = &self.record.steps[index];
+        let (dir, temporary) = (&self.tree.dir, self.journal.temporary(index));
+        let step = &self.journal.steps[index];
         let path = &step.path[..];
         (self.hook)()?;
         match step.action {
@@ -198,19 +198,19 @@ impl Transaction<'_> {
                     return Ok(());
                 }
                 self.may_have_spares = true;
-                sys::duplicate(dir, path, &self.record.spare(index))?;
+                sys::duplicate(dir, path, &self.journal.spare(index))?;
                 (self.hook)()?;
                 sys::rename(dir, &temporary, path)
             }
         }
     }
 
-    /// Removes the temporary files and then the record, once the tree is wholly old or wholly new.
+    /// Removes the temporary files and then the journal, once the tree is wholly old or wholly new.
     pub fn tidy(&mut self) -> io::Result<()> {
-        let (tree, record) = (self.tree, &self.record);
+        let (tree, journal) = (self.tree, &self.journal);
         let mut reach = tree.reach();
-        for (index, step) in record.steps.iter().enumerate() {
-            let temporary = record.temporary(index);
+        for (index, step) in journal.steps.iter().enumerate() {
+            let temporary = journal.temporary(index);
             if matches!(step.action, Action::MakeFolder | Action::RemoveFolder)
                 || !reach.allows(&temporary)?
             {
@@ -219,11 +219,11 @@ impl Transaction<'_> {
             (self.hook)()?;
             sys::remove_if_there(&tree.dir, &temporary)?;
             if self.may_have_spares && matches!(step.action, Action::Replace { .. }) {
-                sys::remove_if_there(&tree.dir, &record.spare(index))?;
+                sys::remove_if_there(&tree.dir, &journal.spare(index))?;
             }
         }
-        if self.phase == Phase::Finished && record.prunes_folders {
-            for step in &record.steps {
+        if self.phase == Phase::Finished && journal.prunes_folders {
+            for step in &journal.steps {
                 if matches!(step.action, Action::Remove { .. }) {
                     reach.prune_above(&step.path)?;
                 }
@@ -231,7 +231,7 @@ impl Transaction<'_> {
         }
         if self.marker.take().is_some() {
             (self.hook)()?;
-            record::remove(tree)?;
+            journal::remove(tree)?;
         }
         Ok(())
     }

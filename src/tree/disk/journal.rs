@@ -1,11 +1,11 @@
-//! The record of a write in progress: a line of JSON with its steps, then a line for each phase that it has reached.
+//! The journal of a write in progress: a line of JSON with its steps, then a line for each phase that it has reached.
 //!
 //! This is a stored format. One that is found in a tree may have come with a clone or an archive, so it is checked as
 //! any other input is.
 
 use super::{DiskTree, identity, os_path, sys};
 use crate::report::{Code, Diagnostic};
-use crate::text::path::{self, RECORD_NAME, TEMPORARY_PREFIX};
+use crate::text::path::{self, JOURNAL_NAME, TEMPORARY_PREFIX};
 use crate::tree::{File, Kind, Tree};
 use bstr::ByteSlice;
 use cap_fs_ext::{FollowSymlinks, OpenOptionsFollowExt, OpenOptionsSyncExt};
@@ -16,8 +16,8 @@ use xxhash_rust::xxh3::Xxh3;
 
 /// Version 1 is the same without `home`.
 const VERSION: u32 = 2;
-/// Follows the prefix of temporary names when a write has no record. Such a file is never the only copy of anything.
-pub(crate) const UNRECORDED: &str = "one-";
+/// Follows the prefix of temporary names when a write has no journal. Such a file is never the only copy of anything.
+pub(crate) const WITHOUT_JOURNAL: &str = "one-";
 
 /// XXH3 of a file's content, with the seed 1 for a link and 0 for any other file.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -66,7 +66,7 @@ pub(super) struct Step {
 }
 
 #[derive(Debug, Serialize, Deserialize)]
-pub(super) struct Record {
+pub(super) struct Journal {
     version: u32,
     /// Sets this write's temporary names apart.
     id: String,
@@ -75,26 +75,27 @@ pub(super) struct Record {
     pub steps: Vec<Step>,
 }
 
-/// Ties a record to the tree that wrote it. A clone, a copy or a checkout gives the record other numbers.
+/// Ties a journal to the tree that wrote it. A clone, a copy or a checkout gives the journal other numbers.
 /// Devices are left out, because a restart may renumber them.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 struct Home {
-    /// The numbers by which the disk knows the root folder and the record.
+    /// The numbers by which the disk knows the root folder and the journal.
     root: u64,
-    record: u64,
-    /// When the record was created, in nanoseconds. Disks reuse numbers.
+    #[serde(rename = "record")]
+    journal: u64,
+    /// When the journal was created, in nanoseconds. Disks reuse numbers.
     created: Option<u64>,
 }
 
 impl Home {
-    fn of(tree: &DiskTree, record: &Metadata) -> io::Result<Self> {
-        let created = record
+    fn of(tree: &DiskTree, journal: &Metadata) -> io::Result<Self> {
+        let created = journal
             .created()
             .ok()
             .and_then(|time| time.into_std().duration_since(std::time::UNIX_EPOCH).ok());
         Ok(Self {
             root: identity(&tree.dir.dir_metadata()?).number.1,
-            record: identity(record).number.1,
+            journal: identity(journal).number.1,
             created: created.map(|time| time.as_nanos() as u64),
         })
     }
@@ -127,10 +128,10 @@ const MARKS: [(Phase, &str); 4] = [
     (Phase::Finished, "finished\n"),
 ];
 
-impl Record {
+impl Journal {
     pub fn new(steps: Vec<Step>, prunes_folders: bool, is_one_file: bool) -> Self {
         let time = std::time::UNIX_EPOCH.elapsed().unwrap_or_default();
-        let kind = if is_one_file { UNRECORDED } else { "" };
+        let kind = if is_one_file { WITHOUT_JOURNAL } else { "" };
         Self {
             version: VERSION,
             id: format!("{kind}{:x}-{:x}", std::process::id(), time.as_nanos()),
@@ -152,16 +153,16 @@ impl Record {
         [&self.temporary(index)[..], b"-old"].concat()
     }
 
-    /// Whether this user's hunkit wrote the record where it now stands.
+    /// Whether this user's hunkit wrote the journal where it now stands.
     pub fn is_at_home(&self, tree: &DiskTree) -> bool {
-        let Ok((_, metadata)) = tree.open_file(RECORD_NAME.as_bytes()) else {
+        let Ok((_, metadata)) = tree.open_file(JOURNAL_NAME.as_bytes()) else {
             return false;
         };
         sys::is_ours(&metadata)
             && Home::of(tree, &metadata).is_ok_and(|home| self.home == Some(home))
     }
 
-    /// Whether every name that the record leads to is one that a write could have made.
+    /// Whether every name that the journal leads to is one that a write could have made.
     fn is_confined(&self) -> bool {
         let is_plain = |byte: u8| byte.is_ascii_alphanumeric() || byte == b'-';
         let is_inside = |step: &Step| {
@@ -172,22 +173,22 @@ impl Record {
     }
 }
 
-/// What stands under the record's name.
+/// What stands under the journal's name.
 pub(super) enum Found {
     Nothing,
-    /// The writer died while it wrote the record, before anything else.
+    /// The writer died while it wrote the journal, before anything else.
     Beginning,
-    Record(Record, Phase),
+    Journal(Journal, Phase),
 }
 
 fn unusable(why: impl std::fmt::Display) -> Box<Diagnostic> {
     let why = crate::text::shown(why.to_string().as_bytes());
     Diagnostic::new(
         Code::IoError,
-        format!("the record of an interrupted write cannot be used: {why}"),
+        format!("the journal of an interrupted write cannot be used: {why}"),
     )
-    .in_file(RECORD_NAME.as_bytes())
-    .help("check that the files are as they should be, and then delete the record")
+    .in_file(JOURNAL_NAME.as_bytes())
+    .help("check that the files are as they should be, and then delete the journal")
     .into()
 }
 
@@ -196,13 +197,13 @@ pub(super) fn find(tree: &DiskTree) -> Result<Found, Box<Diagnostic>> {
     struct Versioned {
         version: u32,
     }
-    match tree.kind(RECORD_NAME.as_bytes()).map_err(unusable)? {
+    match tree.kind(JOURNAL_NAME.as_bytes()).map_err(unusable)? {
         Kind::Missing => return Ok(Found::Nothing),
         Kind::File => {}
         _ => return Err(unusable("it is not a regular file")),
     }
     let Some(file) = tree
-        .read(RECORD_NAME.as_bytes(), crate::text::limits::CEILING)
+        .read(JOURNAL_NAME.as_bytes(), crate::text::limits::CEILING)
         .map_err(unusable)?
     else {
         return Ok(Found::Nothing);
@@ -221,8 +222,8 @@ pub(super) fn find(tree: &DiskTree) -> Result<Found, Box<Diagnostic>> {
         Err(error) if error.is_eof() && !json.ends_with(b"\n") => return Ok(Found::Beginning),
         Err(error) => return Err(unusable(error)),
     }
-    let record: Record = serde_json::from_slice(json).map_err(unusable)?;
-    if !record.is_confined() {
+    let journal: Journal = serde_json::from_slice(json).map_err(unusable)?;
+    if !journal.is_confined() {
         return Err(unusable("it names a path that hunkit never writes"));
     }
     let marked = |line: &[u8]| MARKS.iter().find(|(_, mark)| line == mark.as_bytes());
@@ -230,10 +231,10 @@ pub(super) fn find(tree: &DiskTree) -> Result<Found, Box<Diagnostic>> {
         .rev()
         .find_map(marked)
         .map_or(Phase::Staging, |mark| mark.0);
-    Ok(Found::Record(record, phase))
+    Ok(Found::Journal(journal, phase))
 }
 
-/// The record's file, open for marks.
+/// The journal's file, open for marks.
 pub(super) struct Marker {
     file: cap_std::fs::File,
     syncs: bool,
@@ -244,7 +245,7 @@ impl Marker {
         let mut options = OpenOptions::new();
         let file = tree
             .dir
-            .open_with(RECORD_NAME, options.append(true).create_new(true))?;
+            .open_with(JOURNAL_NAME, options.append(true).create_new(true))?;
         Ok(Self { file, syncs })
     }
 
@@ -254,13 +255,13 @@ impl Marker {
             .append(true)
             .follow(FollowSymlinks::No)
             .nonblock(true);
-        let file = tree.dir.open_with(RECORD_NAME, &options)?;
+        let file = tree.dir.open_with(JOURNAL_NAME, &options)?;
         Ok(Self { file, syncs: true })
     }
 
-    pub fn begin(&mut self, tree: &DiskTree, record: &mut Record) -> io::Result<()> {
-        record.home = Some(Home::of(tree, &self.file.metadata()?)?);
-        let mut json = serde_json::to_vec(record)?;
+    pub fn begin(&mut self, tree: &DiskTree, journal: &mut Journal) -> io::Result<()> {
+        journal.home = Some(Home::of(tree, &self.file.metadata()?)?);
+        let mut json = serde_json::to_vec(journal)?;
         json.push(b'\n');
         self.append(&json)
     }
@@ -281,5 +282,17 @@ impl Marker {
 }
 
 pub(super) fn remove(tree: &DiskTree) -> io::Result<()> {
-    tree.dir.remove_file(os_path(RECORD_NAME.as_bytes()))
+    tree.dir.remove_file(os_path(JOURNAL_NAME.as_bytes()))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_journal_of_version_2_is_read_and_written_with_the_same_fields() {
+        let stored = r#"{"version":2,"id":"1-2","home":{"root":7,"record":8,"created":9},"prunes_folders":false,"steps":[{"path":"a","depth":0,"action":{"replace":{"old":1,"new":2}}}]}"#;
+        let journal: Journal = serde_json::from_str(stored).unwrap();
+        assert_eq!(serde_json::to_string(&journal).unwrap(), stored);
+    }
 }

@@ -1,4 +1,4 @@
-//! The fields of one record.
+//! The fields of one row.
 
 use crate::report::{Code, Diagnostic};
 use crate::tree::MemoryTree;
@@ -11,9 +11,9 @@ use std::borrow::Cow;
 use std::collections::BTreeMap;
 
 #[derive(Default)]
-pub(super) struct Record<'a> {
+pub(super) struct Fields<'a> {
     pub id: Option<&'a RawValue>,
-    /// If the record is itself a call.
+    /// If the row is itself a call.
     pub call_id: Option<Box<RawValue>>,
     pub patch: Option<Value>,
     pub files: Option<Files<'a>>,
@@ -66,7 +66,7 @@ pub(super) fn invalid(what: &str, error: impl std::fmt::Display) -> Box<Diagnost
     .into()
 }
 
-/// Which fields to take from a record, besides the usual ones.
+/// Which fields to take from a row, besides the usual ones.
 #[derive(Clone, Copy)]
 pub(super) struct Wanted<'w> {
     pub field: Option<&'w str>,
@@ -85,17 +85,17 @@ impl<'w> Wanted<'w> {
         }
     }
 
-    fn read_from<'a>(self, input: impl serde_json::de::Read<'a>) -> serde_json::Result<Record<'a>> {
+    fn read_from<'a>(self, input: impl serde_json::de::Read<'a>) -> serde_json::Result<Fields<'a>> {
         let mut json = serde_json::Deserializer::new(input);
-        let record = self.deserialize(&mut json)?;
-        json.end().map(|()| record)
+        let fields = self.deserialize(&mut json)?;
+        json.end().map(|()| fields)
     }
 
-    pub fn read(self, line: &[u8]) -> Result<Record<'_>, Box<Diagnostic>> {
+    pub fn read(self, line: &[u8]) -> Result<Fields<'_>, Box<Diagnostic>> {
         if let Ok(text) = simdutf8::basic::from_utf8(line)
-            && let Ok(record) = self.read_from(StrRead::new(text))
+            && let Ok(fields) = self.read_from(StrRead::new(text))
         {
-            return Ok(record);
+            return Ok(fields);
         }
         // A row whose fault lies in its files alone must still give its id, and get a message about them.
         let sparing_files = Self {
@@ -132,62 +132,62 @@ impl<'w> Wanted<'w> {
 }
 
 impl<'a> DeserializeSeed<'a> for Wanted<'_> {
-    type Value = Record<'a>;
+    type Value = Fields<'a>;
 
-    fn deserialize<D: Deserializer<'a>>(self, deserializer: D) -> Result<Record<'a>, D::Error> {
+    fn deserialize<D: Deserializer<'a>>(self, deserializer: D) -> Result<Fields<'a>, D::Error> {
         deserializer.deserialize_map(self)
     }
 }
 
 impl<'a> Visitor<'a> for Wanted<'_> {
-    type Value = Record<'a>;
+    type Value = Fields<'a>;
 
     fn expecting(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         out.write_str("a JSON object")
     }
 
-    fn visit_map<M: MapAccess<'a>>(self, mut map: M) -> Result<Record<'a>, M::Error> {
+    fn visit_map<M: MapAccess<'a>>(self, mut map: M) -> Result<Fields<'a>, M::Error> {
         #[derive(Deserialize)]
         struct Key<'k>(#[serde(borrow)] Cow<'k, str>);
 
-        let (mut record, mut has_model_patch) = (Record::default(), false);
+        let (mut fields, mut has_model_patch) = (Fields::default(), false);
         while let Some(Key(key)) = map.next_key()? {
             let pointer = self.pointer_within(&key, has_model_patch);
             let is_kept = self.keep.iter().any(|kept| *kept == key);
             has_model_patch |= key == "model_patch";
-            // The patch is most of a record, so it is read only once unless it must be copied too.
+            // The patch is most of a row, so it is read only once unless it must be copied too.
             if pointer == Some("") && !is_kept {
-                record.patch = Some(map.next_value()?);
+                fields.patch = Some(map.next_value()?);
                 continue;
             }
             if key == "files" && self.decodes_files && pointer.is_none() && !is_kept {
                 let documents: Option<Documents> = map.next_value()?;
-                record.files = documents.map(tree_of).map(Files::Decoded);
+                fields.files = documents.map(tree_of).map(Files::Decoded);
                 continue;
             }
             let raw: &RawValue = map.next_value()?;
             if is_kept {
-                record.kept.insert(key.to_string(), raw);
+                fields.kept.insert(key.to_string(), raw);
             }
             let present = (raw.get() != "null").then_some(raw);
             match (&*key, pointer) {
                 (_, Some(pointer)) => {
                     let mut value: Value =
                         serde_json::from_str(raw.get()).map_err(M::Error::custom)?;
-                    record.patch = value.pointer_mut(pointer).map(Value::take);
+                    fields.patch = value.pointer_mut(pointer).map(Value::take);
                 }
-                ("id", _) => record.id = Some(raw),
-                ("instance_id" | "custom_id", _) => record.id = record.id.or(Some(raw)),
-                ("files", _) => record.files = present.map(Files::Raw),
-                ("base_files", _) => record.base_files = present.map(Files::Raw),
-                ("constraints", _) => record.constraints = present,
-                ("repo", _) => record.repo = present,
-                ("base_commit", _) => record.base_commit = present,
-                ("messages" | "conversations", _) => record.is_conversation = true,
-                ("type" | "record_type" | "instructions", _) => record.is_log_entry = true,
+                ("id", _) => fields.id = Some(raw),
+                ("instance_id" | "custom_id", _) => fields.id = fields.id.or(Some(raw)),
+                ("files", _) => fields.files = present.map(Files::Raw),
+                ("base_files", _) => fields.base_files = present.map(Files::Raw),
+                ("constraints", _) => fields.constraints = present,
+                ("repo", _) => fields.repo = present,
+                ("base_commit", _) => fields.base_commit = present,
+                ("messages" | "conversations", _) => fields.is_conversation = true,
+                ("type" | "record_type" | "instructions", _) => fields.is_log_entry = true,
                 _ => {}
             }
         }
-        Ok(record)
+        Ok(fields)
     }
 }
