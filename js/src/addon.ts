@@ -1,4 +1,4 @@
-// Calls that involve a folder. They go to the native module, which has the command's lock, recovery and parsers.
+// Calls into the native module. Those that involve a folder need it, for the command's lock, recovery and parsers.
 
 import { isUtf8 } from "node:buffer";
 import { statSync } from "node:fs";
@@ -16,6 +16,7 @@ interface Answer {
 
 interface Addon {
   run(call: object): Answer;
+  applyDiff(text: string | undefined, diff: string, dialect: string): string | null;
   Workspace: new (
     folder: string,
     options: string,
@@ -26,8 +27,9 @@ interface Addon {
 
 let loaded: Addon | undefined;
 
+const platform = `${process.platform}-${process.arch}`;
+
 function addon(): Addon {
-  const platform = `${process.platform}-${process.arch}`;
   try {
     // The name is worked out here, so that a bundler leaves the module alone.
     loaded ??= createRequire(import.meta.url)(`../addon/${platform}.node`) as Addon;
@@ -36,6 +38,26 @@ function addon(): Addon {
     throw new Error(`${why}; keep hunkit out of the bundle, or pass the files as a Map or a function`, { cause });
   }
   return loaded;
+}
+
+let isMissing = false;
+
+/** Past this length, decoding the whole result costs more than WebAssembly loses, since that gives slices of the input. */
+const LONGEST_NATIVE_TEXT = 64 << 10;
+
+/** Null if the call is left to WebAssembly, which takes longer over a short text but also explains a refusal. */
+export function applyDiff(text: string | undefined, diff: string, dialect: string): string | null {
+  // Encoding would put U+FFFD for a lone surrogate.
+  if (isMissing || (text !== undefined && (text.length > LONGEST_NATIVE_TEXT || !text.isWellFormed()))) {
+    return null;
+  }
+  try {
+    addon();
+  } catch {
+    isMissing = true;
+    return null;
+  }
+  return addon().applyDiff(text, diff, dialect);
 }
 
 function bytes(text: Text): Uint8Array {

@@ -136,7 +136,8 @@ export function applyDiff(
   checkedString(diff, "the diff");
   checkedString(dialect, "the dialect");
   const body = dialect === "agents" ? withoutReturns(diff) : diff;
-  const outcome: string | [Report] = call(() => native.applyDiff(text, body, dialect));
+  const outcome: string | [Report] =
+    platform.applyDiff?.(text, body, dialect) ?? call(() => native.applyDiff(text, body, dialect));
   if (typeof outcome !== "string") {
     throw new PatchError(outcome[0]);
   }

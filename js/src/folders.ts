@@ -1,4 +1,4 @@
-// What works on folders, where the platform has them.
+// What the native module does, where the platform has it.
 
 import type { Settings } from "./settings.js";
 import type { Source } from "./source.js";
@@ -35,4 +35,7 @@ export interface Folders {
 }
 
 /** The entry point in Node fills it in. */
-export const platform: { folders?: Folders } = {};
+export const platform: {
+  folders?: Folders;
+  applyDiff?(text: string | undefined, diff: string, dialect: string): string | null;
+} = {};

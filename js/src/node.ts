@@ -3,10 +3,11 @@
 import { gunzipSync } from "node:zlib";
 import { initSync } from "../wasm/hunkit.js";
 import packed from "../wasm/packed.js";
-import { folders } from "./addon.js";
+import { applyDiff, folders } from "./addon.js";
 import { platform } from "./folders.js";
 
 initSync({ module: gunzipSync(Buffer.from(packed, "base64")) });
 platform.folders = folders;
+platform.applyDiff = applyDiff;
 
 export * from "./index.js";

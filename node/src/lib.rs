@@ -1,4 +1,4 @@
-//! The native module of the npm package, for every call that involves a folder. It only carries values across.
+//! The native module of the npm package, for `applyDiff` and every call that involves a folder. It only carries values across.
 //!
 //! Its results have the shapes of the WebAssembly module's: an array of the report, and then what else there is.
 
@@ -225,4 +225,10 @@ impl Workspace {
     pub fn diff(&self) -> Answer {
         Answer::of(|answer| Ok(json!([null, answer.hold("$text", &self.0.diff()?)])))
     }
+}
+
+/// The new text. `None` leaves the call to WebAssembly, which says what is wrong with it.
+#[napi]
+pub fn apply_diff(text: Option<String>, diff: String, dialect: String) -> Option<String> {
+    hunkit::apply_diff(text.as_deref(), &diff, dialect.parse().ok()?).ok()
 }
