@@ -101,6 +101,9 @@ fn against(command: &str, args: &Args, options: &Options) -> Exit {
     let parser = Parser(crate::testing::commands::anchored(
         &words.into_iter().map(Into::into).collect::<Vec<_>>(),
     ));
+    // Our allocator turns huge pages off. The peer would inherit that, and might be the slower for it.
+    #[cfg(target_os = "linux")]
+    let _ = rustix::thread::disable_transparent_huge_pages(false);
     let failed = || Trouble::about(format!("cannot time `{command}`"));
     let mut races = Vec::new();
     for path in &args.patches {
