@@ -41,5 +41,7 @@ tool("typescript/bin/tsc", "--strict");
 
 copyFileSync("../LICENSE", "LICENSE");
 // Links to the other pages would lead nowhere in the package.
-const manual = readFileSync("../docs/javascript.md", "utf8");
+const manual = ["javascript.md", "reference/javascript-api.md"]
+  .map((page) => readFileSync(`../docs/${page}`, "utf8"))
+  .join("\n");
 writeFileSync("README.md", manual.replaceAll(/\[([^\]]+)\]\((?!https?:|#)[^)]+\)/g, "$1"));

@@ -48,7 +48,7 @@ test("applyDiff equals the SDK's on random texts and diffs", () => {
   assert.ok(applied > 2000, `only ${applied} applied`);
 });
 
-test("applyDiff differs from the SDK's where docs/javascript.md says", () => {
+test("applyDiff differs from the SDK's where the manual says", () => {
   assert.deepEqual(both("a\r\nb\n", "@@\n+c"), ["c\r\na\r\nb\n", "c\na\r\nb\n"]);
   assert.deepEqual(both("", "+a\n*** End of File"), ["a\n", "\na"]);
   assert.deepEqual(both("\uFEFFa\n", "-a\n+b"), [null, "b\n"]);

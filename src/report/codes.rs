@@ -1,4 +1,4 @@
-//! The one table of diagnostic codes, behind `lint --explain` and `docs/codes.md`.
+//! The one table of diagnostic codes, behind `lint --explain` and `docs/reference/codes.md`.
 
 use super::Severity;
 use std::fmt;

@@ -4,10 +4,86 @@ use crate::support::{Folder, HUNKIT, json_codes, project, run};
 use hunkit::Code;
 
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 fn page(path: &str) -> String {
     fs::read_to_string(project(path)).unwrap()
+}
+
+/// Every page of the manual.
+fn pages() -> Vec<PathBuf> {
+    let folders = ["docs", "docs/reference"].map(|folder| fs::read_dir(project(folder)).unwrap());
+    let paths = folders
+        .into_iter()
+        .flatten()
+        .map(|entry| entry.unwrap().path());
+    paths
+        .filter(|path| path.extension().is_some_and(|ending| ending == "md"))
+        .collect()
+}
+
+fn assert_generated(path: &str, text: &str) {
+    if std::env::var_os("UPDATE_SNAPSHOTS").is_some() {
+        fs::write(project(path), text).unwrap();
+    }
+    assert!(
+        page(path) == text,
+        "run `UPDATE_SNAPSHOTS=1 cargo test page_of`"
+    );
+}
+
+/// A heading as a link spells it.
+fn slug(heading: &str) -> String {
+    let kept = heading.trim().replace(
+        |mark: char| !mark.is_alphanumeric() && !" -_".contains(mark),
+        "",
+    );
+    kept.to_lowercase().replace(' ', "-")
+}
+
+#[test]
+fn a_page_is_named_for_its_title() {
+    for path in pages().iter().filter(|path| !path.ends_with("README.md")) {
+        let text = fs::read_to_string(path).unwrap();
+        let title = text.lines().next().unwrap().trim_start_matches('#');
+        assert_eq!(path.file_stem().unwrap(), &*slug(title));
+    }
+}
+
+#[test]
+fn every_link_leads_somewhere() {
+    let at_the_top = [
+        "README.md",
+        "CHANGELOG.md",
+        "CONTRIBUTING.md",
+        "SECURITY.md",
+    ]
+    .map(project);
+    for path in pages().into_iter().chain(at_the_top) {
+        let text = fs::read_to_string(&path).unwrap();
+        let links = text
+            .split("](")
+            .skip(1)
+            .filter_map(|rest| rest.split(')').next());
+        for link in links.filter(|link| !link.starts_with("https:")) {
+            let (file, heading) = link.split_once('#').unwrap_or((link, ""));
+            let target = if file.is_empty() {
+                path.clone()
+            } else {
+                path.with_file_name(file)
+            };
+            let has_heading = || {
+                let text = fs::read_to_string(&target).unwrap();
+                text.lines()
+                    .filter(|line| line.starts_with('#'))
+                    .any(|line| slug(line.trim_start_matches('#')) == heading)
+            };
+            assert!(
+                target.exists() && (heading.is_empty() || has_heading()),
+                "{path:?}: {link}"
+            );
+        }
+    }
 }
 
 #[test]
@@ -16,9 +92,11 @@ fn the_page_of_codes_is_the_table() {
         .run("hunkit lint --explain all", "")
         .exits(0)
         .text();
-    assert!(
-        page("docs/codes.md").ends_with(&explained),
-        "replace the entries with the output of `hunkit lint --explain all`"
+    let known = page("docs/reference/codes.md");
+    let introduction = known.split("## ").next().unwrap();
+    assert_generated(
+        "docs/reference/codes.md",
+        &format!("{introduction}{explained}"),
     );
 }
 
@@ -79,13 +157,7 @@ fn help_of(command: &str, told: &mut std::collections::BTreeSet<String>) -> Stri
 fn the_page_of_flags_is_the_help() {
     let flags = "# Flags\n\nThis page is made from each command's `--help`.\n".to_owned()
         + &help_of("hunkit", &mut Default::default());
-    if std::env::var_os("UPDATE_SNAPSHOTS").is_some() {
-        fs::write(project("docs/flags.md"), &flags).unwrap();
-    }
-    assert!(
-        page("docs/flags.md") == flags,
-        "run `UPDATE_SNAPSHOTS=1 cargo test page_of_flags`"
-    );
+    assert_generated("docs/reference/flags.md", &flags);
 }
 
 #[test]
@@ -137,11 +209,8 @@ fn the_manuals_commands_print_what_it_shows() {
         Path::new(HUNKIT).parent().unwrap().display(),
         std::env::var("PATH").unwrap()
     );
-    let docs = fs::read_dir(project("docs"))
-        .unwrap()
-        .map(|entry| entry.unwrap().path());
     let mut count = 0;
-    for name in docs.chain([project("README.md")]) {
+    for name in pages().into_iter().chain([project("README.md")]) {
         let (folder, page) = (Folder::new(&[]), fs::read_to_string(&name).unwrap());
         run(
             folder
@@ -216,15 +285,19 @@ fn edit(old: &str, new: &str) -> String {
 
 #[test]
 fn each_kind_of_repair_does_what_its_row_shows() {
-    let mut rows = examples("docs/repair.md", 4);
-    rows.extend(examples("docs/repair.md", 5).into_iter().map(|row| {
-        vec![
-            row[0].clone(),
-            row[1].clone(),
-            edit(&row[2], &row[3]),
-            row[4].clone(),
-        ]
-    }));
+    let mut rows = examples("docs/reference/repairs.md", 4);
+    rows.extend(
+        examples("docs/reference/repairs.md", 5)
+            .into_iter()
+            .map(|row| {
+                vec![
+                    row[0].clone(),
+                    row[1].clone(),
+                    edit(&row[2], &row[3]),
+                    row[4].clone(),
+                ]
+            }),
+    );
     assert_eq!(rows.len(), 14);
     for row in rows {
         let folder = Folder::new(&[("f", &row[1])]);
@@ -256,7 +329,7 @@ fn each_doubt_is_refused_and_settled_as_its_row_shows() {
             .map(|(old, new)| edit(old, new))
             .unwrap(),
     };
-    let rows = examples("docs/doubts.md", 4);
+    let rows = examples("docs/reference/doubts.md", 4);
     assert_eq!(rows.len(), 12);
     for row in rows {
         let folder = Folder::new(&[("f", &row[1])]);
