@@ -1,4 +1,6 @@
 import re
+import subprocess
+import sys
 from pathlib import Path
 
 
@@ -6,4 +8,4 @@ def test_the_guide_runs_from_top_to_bottom():
     page = (Path(__file__).parents[2] / "docs/python.md").read_text("utf-8")
     blocks = re.findall(r"```python\n(.*?)```", page, re.DOTALL)
     assert len(blocks) >= 4
-    exec("\n".join(blocks), {})
+    subprocess.run([sys.executable, "-c", "\n".join(blocks)], check=True)
