@@ -121,7 +121,7 @@ fn sayable(
         .from()
         .into_iter()
         .chain([change.path()])
-        .all(v4a::can_name)
+        .all(|name| v4a::can_name(name) && crate::plan::may_be_written(name, dialect))
     {
         return Err("this file name");
     } else if change.operation == Operation::Delete {

@@ -56,7 +56,7 @@ pub(crate) fn write(
         )
     }));
     problems.append(&mut unfit);
-    formats::write(&files, to)
+    formats::write_with_ids(&files, to, crate::plan::needs_ids)
 }
 
 fn edits_lines(file: &FilePatch<'_>) -> bool {
@@ -111,7 +111,7 @@ fn for_v4a(
                 .inspect(|what| lose(file, what))
                 .is_none();
         }
-        if let Some(what) = unsayable_in_v4a(file, sources.contains(file.path())) {
+        if let Some(what) = unsayable_in_v4a(file, sources.contains(file.path()), dialect) {
             lose(file, what);
             return false;
         }
@@ -213,6 +213,12 @@ pub(crate) fn lost_in_writing(
     }
     let can_name = match to {
         Format::Unified => return None,
+        _ if !file
+            .names()
+            .all(|name| crate::plan::may_be_written(name, dialect)) =>
+        {
+            return Some("this file name");
+        }
         Format::Blocks | Format::Edits => return to_replacements::lost(file, to),
         Format::V4a | Format::Ops => |name| {
             if is_json {
@@ -385,15 +391,17 @@ fn number(file: &mut FilePatch<'_>) {
 }
 
 /// What keeps a diff's section from being written as V4A at all.
-fn unsayable_in_v4a(file: &FilePatch<'_>, is_tangled: bool) -> Option<&'static str> {
+fn unsayable_in_v4a(
+    file: &FilePatch<'_>,
+    is_tangled: bool,
+    dialect: Dialect,
+) -> Option<&'static str> {
     let has_only_a_number =
         |hunk: &Hunk<'_>| hunk.counts().old() == 0 && hunk.anchor_count() == 0 && !hunk.end_of_file;
     match file.operation {
         _ if !file
-            .from()
-            .into_iter()
-            .chain([file.path()])
-            .all(v4a::can_name) =>
+            .names()
+            .all(|name| v4a::can_name(name) && crate::plan::may_be_written(name, dialect)) =>
         {
             Some("this file name")
         }

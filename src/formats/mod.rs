@@ -33,11 +33,20 @@ pub(crate) trait Closing {
 
 /// Writes sections as they are.
 pub(crate) fn write(files: &[FilePatch<'_>], format: Format) -> Vec<u8> {
+    write_with_ids(files, format, |_| false)
+}
+
+/// The same. In a git diff, the sections that `keeps_ids` picks keep those of their `index` line.
+pub(crate) fn write_with_ids(
+    files: &[FilePatch<'_>],
+    format: Format,
+    keeps_ids: fn(&FilePatch<'_>) -> bool,
+) -> Vec<u8> {
     if files.is_empty() {
         return Vec::new();
     }
     match format {
-        Format::Unified => unified::write::diff(files),
+        Format::Unified => unified::write::diff(files, keeps_ids),
         Format::V4a => v4a::write::envelope(files),
         Format::Ops => operations::write(files),
         Format::Blocks => blocks::write(files),

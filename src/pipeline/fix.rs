@@ -50,7 +50,7 @@ pub(crate) fn fix(
             if format == Format::Unified && !settings.planning.unidiff_zero {
                 assessed.diagnostics.extend(uncountable(patch));
             }
-            formats::write(&patch.files, format)
+            formats::write_with_ids(&patch.files, format, plan::needs_ids)
         }
         None => Vec::new(),
     };

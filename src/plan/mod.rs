@@ -15,8 +15,9 @@ mod write;
 
 pub use change::Change;
 pub(crate) use guarded::{Guarded, Step};
+pub(crate) use names::may_be_written;
 pub(crate) use resolve::{Resolver, look_up};
-pub(crate) use without_files::accesses;
+pub(crate) use without_files::{accesses, needs_ids};
 
 use crate::outline::Outlines;
 use crate::patch::{Dialect, FilePatch, Hunk, Patch, count};

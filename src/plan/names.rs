@@ -32,6 +32,11 @@ fn fault(written: &[u8]) -> Option<&'static str> {
     }
 }
 
+/// Whether a name that git gave could stand in a model's patch too. One such as `~/notes` would be refused there.
+pub(crate) fn may_be_written(name: &[u8], dialect: Dialect) -> bool {
+    dialect != Dialect::Safe || fault(name).is_none()
+}
+
 /// git names only files that it found, so its names are taken as they are. So are all in the other tools' dialects.
 pub(super) fn check<'p>(patch: &'p Patch<'_>) -> impl Iterator<Item = Diagnostic> + 'p {
     let is_by_a_model = |file: &&FilePatch<'_>| {

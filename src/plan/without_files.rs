@@ -27,7 +27,7 @@ pub(super) fn check(
                     .map(|problem| problem.at(file.span.clone())),
             );
         }
-        if patch.dialect == Dialect::Safe && !patch.is_from_a_program(file) {
+        if patch.dialect == Dialect::Safe && !patch.is_from_a_program(file) && !is_spared(file) {
             review_own_lines(file, problems);
         }
         let is_plain_update = file.operation == Operation::Update && file.old_mode == file.new_mode;
@@ -38,10 +38,20 @@ pub(super) fn check(
 }
 
 /// Without the file, nothing shows that a diff's ids are made up, so one with ids and true headers is spared.
-fn review_own_lines(file: &FilePatch<'_>, problems: &mut Vec<Diagnostic>) {
-    if file.ids().is_some() && file.hunks.iter().all(Hunk::has_true_header) {
-        return;
+fn is_spared(file: &FilePatch<'_>) -> bool {
+    file.ids().is_some() && file.hunks.iter().all(Hunk::has_true_header)
+}
+
+/// Whether a section would be refused if it were written again without its ids, as a commit that adds a placeholder would.
+pub(crate) fn needs_ids(file: &FilePatch<'_>) -> bool {
+    let mut problems = Vec::new();
+    if is_spared(file) {
+        review_own_lines(file, &mut problems);
     }
+    !problems.is_empty()
+}
+
+fn review_own_lines(file: &FilePatch<'_>, problems: &mut Vec<Diagnostic>) {
     let is_whole = file.operation == Operation::Add || file.overwrites();
     let placed = file.hunks.iter().enumerate().map(|(number, hunk)| Placed {
         hunk,

@@ -14,19 +14,14 @@ use crate::formats::unified;
 use crate::formats::v4a::Cutting;
 use crate::patch::{Binary, BinaryBlock, FilePatch, Patch, Semantics};
 use crate::plan::Change;
-use crate::reply;
 use crate::report::{Code, Operation};
 use crate::text::diff;
 use crate::tree::File;
 
 fn parse_cut<'a>(reply: &'a [u8], options: &Options, cutting: Cutting) -> Patch<'a> {
-    reply::read(
-        reply,
-        &reply::Settings {
-            cutting,
-            ..options.reading()
-        },
-    )
+    let mut settings = options.settings();
+    settings.reading.cutting = cutting;
+    crate::pipeline::input::read(reply, &settings)
 }
 
 /// As [`parse`](crate::parse), with the V4A grammar run on the full text and not on its skeleton.
@@ -70,7 +65,7 @@ pub fn numstat_in_windows(
         buffer.copy_from_slice(reply.get(at as usize..)?.get(..buffer.len())?);
         Some(())
     };
-    reply::windows::count(
+    crate::reply::windows::count(
         &read_at,
         reply.len() as u64,
         window,
@@ -105,15 +100,18 @@ pub fn binary_diff(path: &str, data: &[u8], is_delta: bool, claimed: usize) -> V
         forward: Some(block),
         ..Binary::default()
     }));
-    unified::write::diff(&[FilePatch {
-        binary,
-        ..FilePatch::new(
-            Operation::Update,
-            path.as_bytes().into(),
-            Semantics::GIT_DIFF,
-            0..0,
-        )
-    }])
+    unified::write::diff(
+        &[FilePatch {
+            binary,
+            ..FilePatch::new(
+                Operation::Update,
+                path.as_bytes().into(),
+                Semantics::GIT_DIFF,
+                0..0,
+            )
+        }],
+        |_| false,
+    )
 }
 
 /// A diagnostic as a terminal shows it.

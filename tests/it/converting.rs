@@ -260,3 +260,36 @@ fn a_new_file_named_like_a_word_survives_conversion_to_blocks() {
     folder.run("hunkit apply", converted).exits(0);
     assert_eq!(folder.read("Readme"), "x\n");
 }
+
+#[test]
+fn a_name_that_only_git_may_give_is_not_written_in_another_format() {
+    for name in ["line\\nbreak", "~/notes", "padded "] {
+        let diff = format!(
+            "diff --git \"a/{name}\" \"b/{name}\"\nnew file mode 100644\n--- /dev/null\n+++ \"b/{name}\"\n@@ -0,0 +1 @@\n+x\n"
+        );
+        for (format, files) in ["v4a", "ops", "blocks", "edits"]
+            .into_iter()
+            .flat_map(|format| [(format, "-C ."), (format, "--no-files")])
+        {
+            let refused = Folder::new(&[])
+                .run(&format!("hunkit convert --to {format} {files}"), &diff)
+                .exits(1);
+            assert!(
+                refused.stderr.contains("cannot say this file name"),
+                "{name} {format} {files}: {}",
+                refused.stderr
+            );
+        }
+    }
+}
+
+#[test]
+fn a_commit_that_its_ids_spare_keeps_them_when_it_is_written_again() {
+    let diff = "diff --git a/f b/f\nindex 1a2b3c4..5d6e7f8 100644\n--- a/f\n+++ b/f\n@@ -1,2 +1,2 @@\n-one\n+o\0ne\n two\n";
+    for command in [
+        "hunkit lint --fix",
+        "hunkit convert --to unified --no-files",
+    ] {
+        assert_eq!(Folder::new(&[]).run(command, diff).exits(0).text(), diff);
+    }
+}

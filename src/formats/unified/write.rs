@@ -114,7 +114,7 @@ fn hunk(out: &mut Vec<u8>, hunk: &Hunk<'_>) {
         .for_each(|each| each.write(out, BodySyntax::Unified));
 }
 
-pub(crate) fn diff(files: &[FilePatch<'_>]) -> Vec<u8> {
+pub(crate) fn diff(files: &[FilePatch<'_>], keeps_ids: fn(&FilePatch<'_>) -> bool) -> Vec<u8> {
     let mut out = Vec::new();
     // Renames and copies refer to the start of their commit, so with them the boundaries carry meaning.
     let keeps_commits = files.iter().any(|file| file.from().is_some());
@@ -127,7 +127,11 @@ pub(crate) fn diff(files: &[FilePatch<'_>]) -> Vec<u8> {
             // Without this, a git header that has no hunks would claim the next `---` line.
             out.push(b'\n');
         }
-        section(&mut out, file, None);
+        section(
+            &mut out,
+            file,
+            file.ids.to_str().ok().filter(|_| keeps_ids(file)),
+        );
     }
     out
 }
@@ -147,7 +151,7 @@ fn side_prefixes(file: &FilePatch<'_>, old: &[u8]) -> [&'static str; 2] {
     }
 }
 
-/// `ids` are for the `index` line. Those that the section was read with are not written, since it may have changed.
+/// `ids` are for the `index` line. Those that the section was read with may no longer be true.
 pub(crate) fn section(out: &mut Vec<u8>, file: &FilePatch<'_>, ids: Option<&str>) {
     let old = file
         .from
