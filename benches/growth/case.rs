@@ -51,14 +51,11 @@ pub fn with_step(case: &Case, step: &str, measure: fn(&dyn Fn()) -> f64) -> Opti
     if step == "parse" {
         return Some(measure(&|| drop(black_box(parse(text, options)))));
     } else if step == "diff" {
-        let after = case.after.as_ref()?;
+        let (after, options) = (case.after.as_ref()?, &Options::default());
         return Some(measure(&|| {
-            drop(black_box(hunkit::diff(
-                before,
-                after,
-                Format::Unified,
-                options,
-            )))
+            drop(black_box(
+                hunkit::diff(before, after, Format::Unified, options).unwrap(),
+            ))
         }));
     }
     let patch = &parse(text, options);
