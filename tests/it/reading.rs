@@ -460,3 +460,15 @@ fn options_can_be_used_inside_catch_unwind() {
     let is_valid = std::panic::catch_unwind(|| hunkit::parse(b"prose", &options).is_valid());
     assert_eq!(is_valid.ok(), Some(false));
 }
+
+#[test]
+fn a_diff_that_adds_an_end_marker_keeps_the_blank_context_below_it() {
+    let folder = Folder::new(&[("f.md", "a\nb\n\n")]);
+    folder
+        .run(
+            "hunkit apply",
+            "--- f.md\n+++ f.md\n@@ -1,3 +1,3 @@\n a\n-b\n+*** End Patch\n \n",
+        )
+        .exits(0);
+    assert_eq!(folder.read("f.md"), "a\n*** End Patch\n\n");
+}

@@ -236,7 +236,13 @@ impl<'a, 'w> Walk<'a, 'w> {
             None => self.text.len(),
         };
         self.here.wrapper.is_closed_by_end = self.passage.is_closed && limit == self.text.len();
-        without_space_after_end(&self.text[..limit])
+        // In any other format, a last line that reads End Patch is content, and so is a blank line below it.
+        let text = &self.text[..limit];
+        if format == Format::V4a {
+            without_space_after_end(text)
+        } else {
+            text
+        }
     }
 
     #[inline]
