@@ -172,17 +172,6 @@ fn trimmed(Edit { old: a, new: b }: Edit, are_equal: impl Fn(&(usize, usize)) ->
     }
 }
 
-/// Myers' diff is quadratic in the number of changed lines. Lines in a row that the other side lacks, such as a new
-/// function's, can only change together, so the first stands for them all. Also gives where each id's lines start, and the end.
-fn condensed(ids: &[u32], is_shared: impl Fn(u32) -> bool) -> (Vec<u32>, Vec<usize>) {
-    let starts_run = |&line: &usize| line == 0 || is_shared(ids[line]) || is_shared(ids[line - 1]);
-    let mut starts = Vec::with_capacity(ids.len() + 1);
-    starts.extend((0..ids.len()).filter(starts_run));
-    let kept = starts.iter().map(|&line| ids[line]).collect();
-    starts.push(ids.len());
-    (kept, starts)
-}
-
 /// How often a line occurs on each side of a stretch, and where it last does on the new side.
 #[derive(Clone, Copy, Default)]
 struct Tally {
@@ -281,39 +270,19 @@ impl Differ {
         chain
     }
 
-    /// Myers' diff of one window: each step, and how many of the old and the new lines are done after it.
-    fn steps(&mut self, old: Range<usize>, new: Range<usize>) -> Vec<(DiffTag, (usize, usize))> {
-        let (old, new, tallies) = (&self.old[old], &self.new[new], &mut self.tallies);
-        old.iter().for_each(|&id| tallies[id as usize].old = 1);
-        new.iter().for_each(|&id| tallies[id as usize].new = 1);
-        let is_shared = |id: u32| matches!(tallies[id as usize], Tally { old: 1, new: 1, .. });
-        let [(old_ids, old_starts), (new_ids, new_starts)] =
-            [old, new].map(|ids| condensed(ids, is_shared));
-        old.iter()
-            .chain(new)
-            .for_each(|&id| tallies[id as usize] = Tally::default());
-        let mut done = (0, 0);
-        let step = |step: DiffOp| {
-            done = (
-                done.0 + step.old_range().len(),
-                done.1 + step.new_range().len(),
-            );
-            (step.tag(), (old_starts[done.0], new_starts[done.1]))
-        };
-        capture_diff_slices(Algorithm::Myers, &old_ids, &new_ids)
-            .into_iter()
-            .map(step)
-            .collect()
-    }
-
     fn by_windows(&mut self, Edit { mut old, mut new }: Edit) {
         while !old.is_empty() && !new.is_empty() {
             let (a, b) = (old.len().min(WINDOW), new.len().min(WINDOW));
             let is_last = (a, b) == (old.len(), new.len());
-            let steps = self.steps(old.start..old.start + a, new.start..new.start + b);
+            let steps = capture_diff_slices(
+                Algorithm::Myers,
+                &self.old[old.start..][..a],
+                &self.new[new.start..][..b],
+            );
             let mut done = (0, 0);
             // Near the window's far edge the alignment is forced, so the next window does that part again.
-            for (tag, next) in steps {
+            for (tag, old_part, new_part) in steps.iter().map(DiffOp::as_tag_tuple) {
+                let next = (done.0 + old_part.len(), done.1 + new_part.len());
                 if tag != DiffTag::Equal {
                     self.push(Edit {
                         old: old.start + done.0..old.start + next.0,
@@ -336,7 +305,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn runs_of_lines_that_one_side_lacks_leave_the_diff_minimal() {
+    fn a_short_diff_is_minimal() {
         let words = |text: &'static str| Vec::from_iter(text.split(' ').map(str::as_bytes));
         let edits = of_slices(&words("a b c } d e } f"), &words("x y } z z z } d } g h"));
         let changed: usize = edits

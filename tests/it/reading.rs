@@ -1,7 +1,7 @@
 //! Finding the patch in a reply, and the syntax of each format.
 
 use crate::support::{
-    apply, assert_doubts, assert_edits, assert_refuses, codes, envelope, unified, v4a,
+    Folder, apply, assert_doubts, assert_edits, assert_refuses, codes, envelope, unified, v4a,
 };
 use hunkit::Code::*;
 use hunkit::{Options, Stream};
