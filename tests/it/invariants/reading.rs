@@ -9,7 +9,12 @@ pub fn parsing(reply: &[u8]) {
         (options.dialect, options.reverse) = (DIALECTS[reply.len() % 3], reply.len() % 7 == 6)
     });
     let patch = hunkit::parse(reply, &options);
-    assert!(!patch.files().is_empty() || !patch.is_valid());
+    // A log may end with every file as it was, and then says so.
+    let says_no_change = patch
+        .diagnostics()
+        .iter()
+        .any(|problem| problem.code == Code::NoChange);
+    assert!(!patch.files().is_empty() || !patch.is_valid() || says_no_change);
     for hunk in patch.files().iter().flat_map(|file| file.hunks()) {
         let count = |kind| hunk.lines().filter(|line| line.kind == kind).count();
         assert_eq!(
