@@ -11,9 +11,9 @@ mod without_files;
 pub(crate) use trees::diff;
 pub(crate) use without_files::{lost_in_writing, write as without_files};
 
-use crate::formats::unified;
+use crate::formats::{unified, v4a};
 use crate::patch::{Dialect, FilePatch, Mode, Semantics, count};
-use crate::plan::{Change, Outcome, Plan};
+use crate::plan::{Change, Outcome, Plan, may_be_written};
 use crate::report::{Code, Diagnostic, FileStat, Format, Refusal, Report, Severity};
 use crate::text::limits::Limits;
 use crate::text::{count_lines, is_binary, without_bom};
@@ -135,6 +135,12 @@ pub(crate) fn to_unified(changes: &[Change], context: usize, has_ids: bool) -> W
         written.count(&file, change);
     }
     written
+}
+
+/// Whether a V4A header can hold each of a section's names, and the dialect would then accept it.
+fn can_name_in_v4a(file: &FilePatch<'_>, dialect: Dialect) -> bool {
+    file.names()
+        .all(|name| v4a::can_name(name) && may_be_written(name, dialect))
 }
 
 fn unrepresentable(path: &[u8], what: &str, to: Format, settings: &Settings<'_>) -> Diagnostic {

@@ -2,7 +2,7 @@
 
 use super::trial::{self, Trial, difference};
 use super::{Settings, Written, anchors, hunks, section, unrepresentable};
-use crate::formats::{self, v4a};
+use crate::formats;
 use crate::patch::{Dialect, FilePatch, Mode, Operation, Semantics};
 use crate::plan::{Change, Outcome};
 use crate::report::{Code, Diagnostic, Format};
@@ -117,12 +117,7 @@ fn sayable(
         change.old_content().unwrap_or_default(),
         change.new_content().unwrap_or_default(),
     );
-    if !change
-        .from()
-        .into_iter()
-        .chain([change.path()])
-        .all(|name| v4a::can_name(name) && crate::plan::may_be_written(name, dialect))
-    {
+    if !super::can_name_in_v4a(&file, dialect) {
         return Err("this file name");
     } else if change.operation == Operation::Delete {
         return Ok(file);

@@ -399,12 +399,7 @@ fn unsayable_in_v4a(
     let has_only_a_number =
         |hunk: &Hunk<'_>| hunk.counts().old() == 0 && hunk.anchor_count() == 0 && !hunk.end_of_file;
     match file.operation {
-        _ if !file
-            .names()
-            .all(|name| v4a::can_name(name) && crate::plan::may_be_written(name, dialect)) =>
-        {
-            Some("this file name")
-        }
+        _ if !super::can_name_in_v4a(file, dialect) => Some("this file name"),
         Operation::Delete => None,
         Operation::Copy => Some("a copy, without the file"),
         Operation::Move if is_tangled => Some("a swap or chain of renames, without the files"),
