@@ -228,7 +228,7 @@ impl Workspace {
 }
 
 /// The new text. `None` leaves the call to WebAssembly, which says what is wrong with it.
-#[napi]
+#[napi(catch_unwind)]
 pub fn apply_diff(text: Option<String>, diff: String, dialect: String) -> Option<String> {
     hunkit::apply_diff(text.as_deref(), &diff, dialect.parse().ok()?).ok()
 }
